@@ -1,0 +1,1 @@
+"""The label-or-wait game, and its forms as Gymnasium environments."""

@@ -1,0 +1,57 @@
+"""Open a folder as a dataset."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from sportsrec_env.data import Dataset
+from sportsrec_env.errors import SportsRecError, look_up
+from sportsrec_env.readers import jhmdb, msr_action3d, penn_action, utd_mhad
+from sportsrec_env.readers.reader import Reader, ReadOptions
+
+# Tried in this order, so the general layouts come last.
+READERS: dict[str, Reader] = {
+    "jhmdb": jhmdb.READER,
+    "utd-mhad": utd_mhad.READER,
+    "penn-action": penn_action.READER,
+    "msr-action3d": msr_action3d.READER,
+}
+
+
+def open_dataset(
+    path: str | PathLike[str],
+    *,
+    format: str | None = None,
+    protocol: str | int | None = None,
+    fps: float | None = None,
+    layout: str | None = None,
+) -> Dataset:
+    """List a dataset's clips, without loading them. `format` is recognised unless given."""
+    root = Path(path).expanduser()
+    if not root.exists():
+        raise SportsRecError(f"{root}: no such folder. Give the folder that holds the dataset.")
+    if fps is not None and not 0 < fps < float("inf"):
+        raise SportsRecError(f"fps must be a positive number, not {fps}.")
+    format = format or _recognise(root)
+    reader = look_up("format", format, READERS)
+    if protocol is not None and not reader.protocols:
+        raise SportsRecError(f"{root}: the {format} format has no protocols. Leave it out.")
+    if reader.protocols:
+        known = {name.lower(): name for name in reader.protocols}
+        protocol = look_up("protocol", str(protocol or reader.protocols[0]).lower(), known)
+    options = ReadOptions(None if protocol is None else str(protocol), fps, layout)
+    dataset = reader.read(root, options)
+    if not dataset.clips:
+        raise SportsRecError(f"{root}: holds no clips in the {format} format. Check the folder.")
+    source = {"path": str(root.resolve()), "format": format, **vars(options)}
+    return replace(dataset, protocol=options.protocol, source=source)
+
+
+def _recognise(root: Path) -> str:
+    for name, reader in READERS.items():
+        if reader.recognises(root):
+            return name
+    raise SportsRecError(
+        f"{root}: not a dataset layout that SportsRec knows. Use a folder per class or a "
+        f"clips.csv, or name a format: {', '.join(READERS)}."
+    )

@@ -1,0 +1,120 @@
+"""Simulated clips, and the built-in dataset of them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+
+import numpy as np
+
+from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Sample, Stream
+from sportsrec_env.sim.camera import Camera, observe_poses
+from sportsrec_env.sim.court import draw_court
+from sportsrec_env.sim.figure import Look, solids
+from sportsrec_env.sim.moves import MOVES
+from sportsrec_env.sim.painter import SUPERSAMPLING, Painter
+from sportsrec_env.sim.performance import Athlete, Performance, perform
+from sportsrec_env.storage import digest
+
+FPS = 30
+FRAME_SIZE = 224
+# Motion is the skeleton's job. Pictures show the equipment, and cost far more to encode.
+PICTURE_FPS = 2.5
+# Every athlete makes each move once. Only encoders learn from the `fit` athletes.
+ATHLETES = {"fit": 60, "train": 100, "val": 24, "test": 48}
+_SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
+
+
+@dataclass(frozen=True)
+class Take:
+    """All that decides a clip. Only `perform` is told the move."""
+
+    athlete: tuple[int, ...]
+    move: str
+    frame_size: int = FRAME_SIZE
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(int(digest(self.athlete, self.move, purpose), 16))
+
+    def times(self) -> np.ndarray:
+        return np.arange(3 * self.rng("length").integers(15, 20) + 1) / FPS
+
+    def camera(self) -> Camera:
+        return Camera.draw(self.rng("camera"))
+
+    def performance(self) -> Performance:
+        athlete = Athlete.draw(np.random.default_rng(self.athlete))
+        return perform(MOVES[self.move], athlete, self.times(), self.rng("motion"))
+
+    def poses(self) -> Poses:
+        points, rng = self.performance().points, self.rng("noise")
+        return observe_poses(points, self.times(), self.camera(), self.frame_size, rng)
+
+    def painter(self) -> Painter:
+        camera, rng = self.camera(), self.rng("looks")
+        court = draw_court(camera, SUPERSAMPLING * self.frame_size, rng)
+        figure = solids(self.performance(), Look.draw(rng), -camera.axes[2])
+        return Painter(figure, camera, court, rng)
+
+    def fingerprint(self, stream: str) -> str:
+        return digest(_sampler(stream), self.athlete, self.move, self.frame_size)
+
+
+class _Frames(Stream):
+    def __init__(self, take: Take, fps: float) -> None:
+        self._take, self._stride = take, max(round(FPS / fps), 1)
+
+    def __iter__(self) -> Iterator[Sample]:
+        painter, times = self._take.painter(), self._take.times()
+        for frame in range(0, len(times), self._stride):
+            yield Sample(times[frame], partial(painter.paint, frame))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self._take.fingerprint("rgb"), self._stride)
+
+
+class _Poses(PoseStream):
+    def __init__(self, take: Take) -> None:
+        super().__init__(take.poses)
+        self._take = take
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self._take.fingerprint("pose")
+
+
+def simulated_dataset(
+    athletes: Mapping[str, int] = ATHLETES,
+    *,
+    seed: int = 0,
+    frame_size: int = FRAME_SIZE,
+    picture_fps: float = PICTURE_FPS,
+) -> Dataset:
+    """With the defaults, the clips of the built-in task. Another `seed` has other athletes."""
+    clips = []
+    for split, count in athletes.items():
+        for number in range(count):
+            group = f"{split}-{number:03}"
+            for move in MOVES:
+                take = Take((seed, _SPLIT_SEEDS[split], number), move, frame_size)
+                streams = {"rgb": _Frames(take, picture_fps), "pose": _Poses(take)}
+                clips.append(Clip(f"{group}/{move}", move, streams, group, split))
+    builtin = (dict(athletes), seed, frame_size, picture_fps) == (
+        ATHLETES,
+        0,
+        FRAME_SIZE,
+        PICTURE_FPS,
+    )
+    source = {"athletes": dict(athletes), "seed": seed}
+    return Dataset(
+        "built-in" if builtin else "simulated", clips, list(MOVES), 0.1, 20, source=source
+    )
+
+
+@cache
+def _sampler(stream: str) -> str:
+    """A hash of one clip of every move, so that an edit to the simulator outdates the cache."""
+    takes = [Take((0, 0, number), move) for number, move in enumerate(MOVES)]
+    if stream == "pose":
+        return digest(*(take.poses().packed() for take in takes))
+    return digest(*(take.painter().paint(frame) for take in takes for frame in (FPS // 2, FPS + 6)))

@@ -1,0 +1,97 @@
+"""Where things are kept, and how they are written: whole or not at all."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from sportsrec_env.errors import SportsRecError, reading
+
+FORMAT_VERSION = 1
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder under `SPORTSREC_CACHE`, by default the platform's cache folder."""
+    return Path(os.environ.get("SPORTSREC_CACHE") or user_cache_path("sportsrec"), *parts)
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of arrays, bytes and JSON values."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+        else:
+            hasher.update(part if isinstance(part, bytes) else json.dumps(part).encode())
+        hasher.update(b"\0")
+    return hasher.hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    """A hash of a file's content."""
+    with reading(path, "a file"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomically(target: Path) -> Iterator[Path]:
+    """Yield a path to make a file or folder at, which becomes `target` if all goes well."""
+    target = target.absolute()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def check_free(target: Path, marker: str, overwrite: bool) -> None:
+    """Refuse a folder that holds anything, unless asked to overwrite one of ours with `marker`."""
+    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+        return
+    if not (target / marker).is_file():
+        raise SportsRecError(f"{target}: exists and holds something else. Choose another name.")
+    if not overwrite:
+        raise SportsRecError(f"{target}: exists already. Choose another name, or --overwrite it.")
+
+
+def move_into_place(draft: Path, target: Path, marker: str, overwrite: bool) -> None:
+    """Rename a finished folder. What it overwrites is deleted only once it stands."""
+    check_free(target, marker, overwrite)
+    if not target.exists():
+        draft.rename(target)
+        return
+    replaced = target.rename(target.with_name(f"{target.name}.replaced-{uuid.uuid4().hex[:8]}"))
+    draft.rename(target)
+    shutil.rmtree(replaced)
+
+
+def write_record(path: Path, record: Mapping[str, Any], indent: int | None = 1) -> None:
+    """Write JSON that carries the format version."""
+    text = json.dumps({"format": FORMAT_VERSION, **record}, indent=indent, allow_nan=False)
+    with atomically(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_record(path: Path, kind: str) -> dict[str, Any]:
+    """Read what `write_record` wrote. `kind` names it in errors, such as "a bank"."""
+    with reading(path, kind):
+        record: dict[str, Any] = json.loads(path.read_bytes())
+        if (version := record.pop("format")) > FORMAT_VERSION:
+            raise SportsRecError(
+                f"{path}: has format {version}, and this SportsRec reads up to "
+                f"{FORMAT_VERSION}. Upgrade SportsRec."
+            )
+    return record
