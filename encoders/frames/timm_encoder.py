@@ -1,0 +1,91 @@
+"""Any timm model as a frame encoder."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from functools import cached_property
+
+import numpy as np
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from sportsrec_encoders.frames.fused_swin import can_fuse, fuse
+from sportsrec_encoders.hardware import pick_device, pick_dtype
+from sportsrec_env.errors import SportsRecError
+from sportsrec_env.storage import digest
+
+# On a CPU, more frames at once overflow its cache and run slower.
+_CPU_BATCH = 4
+# Goes up when `embed` would give other numbers for the same weights.
+_REVISION = 1
+
+
+class TimmEncoder:
+    """The pooled features of a frozen, pretrained image model.
+
+    Frames are resized whole: a centre crop would cut off an athlete who stands to one side.
+
+    Args:
+        name: A timm model's name, such as `resnet50.a1_in1k`.
+        device: `auto`, `cpu` or `cuda`.
+        precision: `auto` for bf16 where the hardware has it, or `fp32`.
+    """
+
+    stream = "rgb"
+
+    def __init__(self, name: str, *, device: str = "auto", precision: str = "auto") -> None:
+        self.name = name
+        self.device = pick_device(device)
+        self.dtype = pick_dtype(self.device, precision)
+
+    @cached_property
+    def model(self) -> nn.Module:
+        """The fp32 model as timm makes it. It is downloaded on first use."""
+        try:
+            model = timm.create_model(self.name, pretrained=True, num_classes=0)
+        except Exception as error:
+            raise SportsRecError(
+                f"The pretrained weights of {self.name} could not be loaded "
+                f"({str(error).splitlines()[0]}). They download from huggingface.co on first "
+                "use: connect, or set HF_HOME to a copy of them."
+            ) from error
+        return model.eval().requires_grad_(False)
+
+    def cache_key(self) -> str:
+        weights = (tensor.numpy() for tensor in self.model.state_dict().values())
+        return digest(_REVISION, self.name, str(self.dtype), *weights)
+
+    @torch.inference_mode()
+    def embed(self, frames: np.ndarray) -> np.ndarray:
+        pixels = torch.tensor(np.ascontiguousarray(frames))
+        if self.device.type == "cpu":
+            batches = pixels.split(_CPU_BATCH)
+        else:
+            batches = (pixels.pin_memory().to(self.device, non_blocking=True),)
+        features = [self._forward(self.normalise(batch).to(self.dtype)) for batch in batches]
+        return torch.cat(features).float().cpu().numpy()
+
+    def normalise(self, frames: Tensor) -> Tensor:
+        """uint8 (N, H, W, 3) → the model's float32 input (N, 3, h, w)."""
+        size, mean, std = self._input
+        images = frames.permute(0, 3, 1, 2)
+        if images.shape[2:] != size:
+            # Only the CPU resizes bytes, and it is several times quicker at that.
+            images = images if images.is_cpu else images.float()
+            images = F.interpolate(images, size, mode="bicubic", antialias=True).clamp(0, 255)
+        return (images - mean.to(images.device)) / std.to(images.device)
+
+    @cached_property
+    def _input(self) -> tuple[tuple[int, int], Tensor, Tensor]:
+        config = timm.data.resolve_model_data_config(self.model)
+        mean, std = (255 * torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std"))
+        return config["input_size"][1:], mean, std
+
+    @cached_property
+    def _forward(self) -> Callable[[Tensor], Tensor]:
+        if self.device.type == "cpu" and can_fuse(self.model):
+            return fuse(self.model, self.dtype)
+        model = deepcopy(self.model).to(self.device, memory_format=torch.channels_last)
+        autocast = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)
+        return lambda images: autocast(model)(images)

@@ -1,0 +1,1 @@
+"""Heads: the fitted, causal part of an encoder."""

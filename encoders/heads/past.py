@@ -1,0 +1,68 @@
+"""Operations over time that look only backwards, and can be continued."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Past:
+    """What a head remembers between calls, so that one forward pass serves clips and live steps.
+
+    Every method takes (B, T, ...) and treats it as the continuation of what the same call was
+    given last time. Calls are matched by their order, so a head must make the same calls each
+    time. A new `Past()`, or one that carries zeros, is the start of a clip.
+    """
+
+    def __init__(self, carried: list[Tensor] | None = None) -> None:
+        self._recalled = iter(carried or ())
+        self.carried: list[Tensor] = []
+
+    def continued(self) -> "Past":
+        """The past of the steps that follow."""
+        return Past(self.carried)
+
+    def window(self, x: Tensor, steps: int) -> Tensor:
+        """`x` with the `steps` before it put in front, as zeros before the clip's start."""
+        extended = torch.cat([self._recall(x, steps), x], 1)
+        self.carried.append(extended[:, -steps:])
+        return extended
+
+    def previous(self, x: Tensor) -> Tensor:
+        return self.window(x, 1)[:, :-1]
+
+    def sum(self, x: Tensor) -> Tensor:
+        return self._keep(self._recall(x) + (x if x.shape[1] == 1 else x.cumsum(1)))
+
+    def count(self, x: Tensor) -> Tensor:
+        """1, 2, 3, …, in a shape that broadcasts against `x`."""
+        return self.sum(x.new_ones((*x.shape[:2], *[1] * (x.ndim - 2))))
+
+    def mean(self, x: Tensor) -> Tensor:
+        return self.sum(x) / self.count(x)
+
+    def max(self, x: Tensor) -> Tensor:
+        started = self.count(x)[:, :1] > 1
+        peak = x if x.shape[1] == 1 else x.cummax(1).values
+        return self._keep(torch.where(started, torch.maximum(peak, self._recall(x)), peak))
+
+    def hold(self, x: Tensor, valid: Tensor) -> Tensor:
+        """The latest valid value, or zero while there has been none."""
+        held = [self._recall(x)]
+        for value, is_valid in zip(x.split(1, 1), valid.split(1, 1), strict=True):
+            held.append(torch.where(is_valid, value, held[-1]))
+        return self._keep(torch.cat(held[1:], 1))
+
+    def lstm(self, layer: nn.LSTM, x: Tensor) -> Tensor:
+        """The output of a one-layer LSTM that takes time first, as torch's does by default."""
+        zeros = x.new_zeros((*x.shape[:2], layer.hidden_size))
+        before = [self._recall(zeros).transpose(0, 1).contiguous() for _ in range(2)]
+        output, after = layer(x.transpose(0, 1), tuple(before))
+        self.carried += [state.transpose(0, 1) for state in after]
+        return output.transpose(0, 1)
+
+    def _recall(self, x: Tensor, steps: int = 1) -> Tensor:
+        recalled = next(self._recalled, None)
+        return x.new_zeros((x.shape[0], steps, *x.shape[2:])) if recalled is None else recalled
+
+    def _keep(self, result: Tensor) -> Tensor:
+        self.carried.append(result[:, -1:])
+        return result

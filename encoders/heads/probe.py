@@ -1,0 +1,78 @@
+"""The head that an encoder gets if it brings none."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sportsrec_encoders.contract import Signature
+from sportsrec_encoders.heads.discriminant import Discriminant
+from sportsrec_encoders.heads.head import Examples, Head
+from sportsrec_encoders.heads.past import Past
+
+_MAX_WIDTH = 1024  # wider features are projected first, as the fit is cubic in their width
+_MAX_CLIPS, _MIN_CLIPS, _ROWS_A_CLIP, _CLIPS_A_BATCH = 20_000, 1000, 6, 256
+_EMBEDDING_WIDTH = 64
+
+
+class Probe(Head):
+    """Linear discriminants on running statistics. Override `pool` to use other statistics."""
+
+    shrinkages: tuple[float, ...] = (0.02, 0.3, 0.95)
+    narrow: Tensor | None
+    sketch: Tensor
+    centre: Tensor
+
+    def __init__(self, signature: Signature) -> None:
+        super().__init__(signature)
+        width = math.prod(signature.shape)
+        narrow = _random_projection(width, _MAX_WIDTH) if width > _MAX_WIDTH else None
+        self.register_buffer("narrow", narrow)
+        pooled = self._pooled(torch.zeros(1, 1, *signature.shape), Past()).shape[-1]
+        self.discriminant = Discriminant(pooled, signature.classes, self.shrinkages)
+        self.register_buffer("sketch", _random_projection(pooled, _EMBEDDING_WIDTH))
+        self.register_buffer("centre", torch.zeros(_EMBEDDING_WIDTH))
+
+    def pool(self, features: Tensor, past: Past) -> Tensor:
+        """(B, T, D) → (B, T, P): the present, the mean, the maximum and the motion so far."""
+        change = (features - past.previous(features)).abs() * (past.count(features) > 1)
+        return torch.cat([features, past.mean(features), past.max(features), past.mean(change)], -1)
+
+    def forward(self, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
+        pooled = self._pooled(features, past)
+        logits = self.discriminant(pooled)
+        # What tells the classes apart, and beside it, at the same length, a sketch of all the rest.
+        parts = (
+            logits.mean(-2) - logits.mean((-2, -1))[..., None],
+            pooled @ self.sketch - self.centre,
+        )
+        return torch.cat(
+            [torch.nn.functional.normalize(part, dim=-1) for part in parts], -1
+        ), logits
+
+    @torch.no_grad()
+    def fit(self, examples: Examples, rng: np.random.Generator) -> None:
+        picks = examples.pick(int(np.clip(len(examples), _MIN_CLIPS, _MAX_CLIPS)), rng)
+        sketches = []
+
+        def batches() -> Iterator[tuple[Tensor, Tensor]]:
+            for indices in np.array_split(picks, math.ceil(len(picks) / _CLIPS_A_BATCH)):
+                batch = examples.batch(indices, rng)
+                rows, labels = batch.sample_rows(
+                    self._pooled(batch.features, Past()), _ROWS_A_CLIP, rng
+                )
+                sketches.append(rows.mean(0) @ self.sketch)
+                yield rows, labels
+
+        self.discriminant.fit(batches())
+        self.centre[:] = torch.stack(sketches).mean(0)
+
+    def _pooled(self, features: Tensor, past: Past) -> Tensor:
+        features = features.flatten(2)
+        return self.pool(features if self.narrow is None else features @ self.narrow, past)
+
+
+def _random_projection(inputs: int, outputs: int) -> Tensor:
+    return torch.randn(inputs, outputs, generator=torch.Generator().manual_seed(0)) / outputs**0.5

@@ -1,0 +1,146 @@
+"""Fitted encoders, from raw streams to observations: what a bank and a run keep of them."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from sportsrec_encoders.branch import Branch, EncoderSpec, make_branches
+from sportsrec_encoders.building.features import embed_stream
+from sportsrec_encoders.contract import Signature
+from sportsrec_encoders.hardware import pick_device
+from sportsrec_encoders.identity import made_up_samples
+from sportsrec_encoders.network import Network
+from sportsrec_encoders.registry import create_encoder
+from sportsrec_encoders.timeline import Timeline, stack_steps
+from sportsrec_env.data import Clip, Layout
+from sportsrec_env.data.timing import first_step_seeing
+from sportsrec_env.errors import SportsRecError, reading
+from sportsrec_env.plugins import is_reference
+from sportsrec_env.storage import read_record, write_record
+
+
+def network_inputs(
+    clips: Sequence[Sequence[Timeline]],
+    step_seconds: float,
+    device: torch.device,
+    limit: int = sys.maxsize,
+) -> tuple[list[Tensor], Tensor, list[int]]:
+    """Each clip's timelines, one for a branch → what `Network` takes, and each clip's steps."""
+    lengths = [min(max(line.count_steps(step_seconds) for line in clip), limit) for clip in clips]
+    features = [
+        stack_steps(lines, step_seconds, max(lengths)) for lines in zip(*clips, strict=True)
+    ]
+    starts = np.array([[line.start for line in clip] for clip in clips])
+    present = np.arange(max(lengths))[:, None] >= first_step_seeing(starts, step_seconds)[:, None]
+    tensors = [torch.as_tensor(x, dtype=torch.float32, device=device) for x in (*features, present)]
+    return tensors[:-1], tensors[-1], lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """`sample_shapes` are those of the raw samples that each branch was fitted on."""
+
+    branches: Sequence[Branch]
+    sample_shapes: Sequence[Sequence[int]]
+    network: Network
+    step_seconds: float
+
+    @property
+    def signatures(self) -> list[Signature]:
+        return [head.signature for head in self.network.heads]
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.evidence.weight.device
+
+    def observe(self, clip: Clip) -> tuple[np.ndarray, np.ndarray]:
+        """A clip's embedding (T, E) and evidence (T, 1 + branches, K), with no horizon."""
+        timelines = [
+            embed_stream(branch, clip.streams[branch.stream], self.step_seconds, signature.layout)
+            if branch.stream in clip.streams
+            else Timeline.absent(signature.shape)
+            for branch, signature in zip(self.branches, self.signatures, strict=True)
+        ]
+        features, present, _ = network_inputs([timelines], self.step_seconds, self.device)
+        embedding, evidence = self.network.run(features, present)
+        return embedding[0].cpu().numpy(), evidence[0].cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        weights = {name: x.cpu().contiguous() for name, x in self.network.state_dict().items()}
+        branches = []
+        for index, (branch, signature) in enumerate(
+            zip(self.branches, self.signatures, strict=True)
+        ):
+            shape = self.sample_shapes[index]
+            weights[f"canary.{index}"] = _canary(branch, shape)
+            described = {"name": branch.name, "stream": branch.stream, "sample_shape": shape}
+            branches.append(described | asdict(signature))
+        (folder / "weights.safetensors").write_bytes(save(weights))
+        record = {
+            "branches": branches,
+            "step_seconds": self.step_seconds,
+            "horizon": self.network.evidence.horizon,
+            "embedding_dim": self.network.projection.linear.out_features,
+        }
+        write_record(folder / "model.json", record)
+
+    @classmethod
+    def load(
+        cls,
+        folder: Path,
+        encoder: EncoderSpec | None = None,
+        *,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> "Pipeline":
+        """`encoder` must bring any encoder of the user's own again, as files never import code."""
+        record = read_record(folder / "model.json", "fitted encoders")
+        supplied = [] if encoder is None else make_branches(encoder, (), device, precision)
+        own = iter(branch.encoder for branch in supplied if is_reference(branch.name))
+        with reading(folder, "fitted encoders"):
+            weights = load_file(folder / "weights.safetensors")
+            branches, heads = [], []
+            for index, entry in enumerate(record["branches"]):
+                name = entry["name"]
+                if not is_reference(name):
+                    made = create_encoder(name, device=device, precision=precision)
+                elif (made := next(own, None)) is None:
+                    raise SportsRecError(
+                        f"{folder}: was made with your encoder {name}, and a file never imports "
+                        f"code. Supply it again: --encoder {name}, or `encoder=` in Python."
+                    )
+                branches.append(branch := Branch(name, entry["stream"], made))
+                _check_unchanged(branch, entry["sample_shape"], weights.pop(f"canary.{index}"))
+                heads.append(branch.make_head(_signature(entry)))
+            network = Network(heads, record["embedding_dim"], record["horizon"])
+            network.load_state_dict(weights)
+            shapes = [entry["sample_shape"] for entry in record["branches"]]
+        return cls(branches, shapes, network.to(pick_device(device)), record["step_seconds"])
+
+
+def _signature(entry: dict[str, Any]) -> Signature:
+    layout = entry["layout"] and Layout(**entry["layout"])
+    return Signature(tuple(entry["shape"]), entry["classes"], layout)
+
+
+def _canary(branch: Branch, shape: Sequence[int]) -> Tensor:
+    """What the encoder makes of one made-up sample."""
+    return torch.tensor(branch.embed(made_up_samples(branch.stream, shape, 1))).flatten()
+
+
+def _check_unchanged(branch: Branch, shape: Sequence[int], before: Tensor) -> None:
+    now = _canary(branch, shape)
+    # Loose enough for another machine's precision.
+    if now.shape != before.shape or (now - before).norm() > 0.1 * before.norm():
+        raise SportsRecError(
+            f"The encoder {branch.name} no longer gives the features that this was fitted on. "
+            "Restore its code and weights, or fit again."
+        )

@@ -1,0 +1,2 @@
+def with_estimated_poses(dataset, model, required):
+    return dataset

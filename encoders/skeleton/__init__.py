@@ -1,0 +1,1 @@
+"""The causal ST-GCN, and what it makes of raw poses."""

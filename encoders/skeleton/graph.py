@@ -1,0 +1,59 @@
+"""A causal ST-GCN: graph convolutions over the body, and convolutions over the steps so far."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch_geometric.nn.dense import DenseGraphConv
+
+from sportsrec_encoders.heads.past import Past
+
+_WIDTH, _BLOCKS, _HIDDEN = 32, 2, 256
+
+
+class _Block(nn.Module):
+    def __init__(self, adjacency: Tensor, learned: bool, dilation: int) -> None:
+        super().__init__()
+        self.adjacency = nn.Parameter(adjacency.clone(), requires_grad=learned)
+        self.spatial = DenseGraphConv(_WIDTH, _WIDTH)
+        self.temporal = nn.Conv2d(_WIDTH, _WIDTH, (3, 1), dilation=(dilation, 1))
+        self.reach = 2 * dilation
+
+    def forward(self, x: Tensor, past: Past) -> Tensor:
+        """(B, T, J, width) → the same."""
+        spread = self.spatial(x.flatten(0, 1), self.adjacency).relu().view_as(x)
+        window = past.window(spread, self.reach)
+        return (x + self.temporal(window.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)).relu()
+
+
+class GraphNetwork(nn.Module):
+    """Joint features (B, T, J, F) → an embedding (B, T, E) and logits (B, T, K).
+
+    The classifier sees the present, the running mean and the running maximum. The maximum matters
+    most: it remembers that a telling moment has happened.
+    """
+
+    def __init__(self, adjacency: Tensor, features: int, classes: int, learned: bool) -> None:
+        super().__init__()
+        joints = len(adjacency)
+        self.lift = nn.Linear(features, _WIDTH)
+        self.identity = nn.Parameter(0.3 * torch.randn(joints, _WIDTH))
+        self.blocks = nn.ModuleList(
+            _Block(adjacency, learned, 1 + depth) for depth in range(_BLOCKS)
+        )
+        self.body = nn.Linear(joints * _WIDTH, _HIDDEN)
+        self.history = nn.Linear(3 * _HIDDEN, _HIDDEN)
+        self.classify = nn.Linear(_HIDDEN, classes)
+
+    def forward(self, x: Tensor, past: Past) -> tuple[Tensor, Tensor]:
+        x = self.lift(x)
+        x = (x + self.identity.to(x.dtype)).relu()
+        for block in self.blocks:
+            x = block(x, past)
+        x = F.layer_norm(self.body(self._drop(x.flatten(2), 0.1)), [_HIDDEN]).relu()
+        x = torch.cat([x, past.mean(x), past.max(x)], -1)
+        embedding = F.layer_norm(self.history(self._drop(x, 0.3)), [_HIDDEN]).relu()
+        return embedding, self.classify(embedding)
+
+    def _drop(self, x: Tensor, share: float) -> Tensor:
+        """Dropout with one mask for all of a clip's steps."""
+        return x * F.dropout(torch.ones_like(x[:, :1]), share) if self.training else x

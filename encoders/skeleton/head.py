@@ -1,0 +1,128 @@
+"""The `stgcn` encoder's head: the graph network, and a discriminant that errs in other ways."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from sportsrec_encoders.contract import Signature
+from sportsrec_encoders.hardware import pick_dtype
+from sportsrec_encoders.heads.discriminant import Discriminant
+from sportsrec_encoders.heads.head import Batch, Examples, Head
+from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.skeleton.augment import augment, mirror
+from sportsrec_encoders.skeleton.graph import GraphNetwork
+from sportsrec_encoders.skeleton.motion import Skeleton, path_statistics
+from sportsrec_env.errors import SportsRecError
+
+_BATCH, _BATCHES_A_DRAW, _LEARNING_RATE = 32, 4, 3e-3
+_FEWEST_EPOCHS, _MOST_EPOCHS, _USUAL_UPDATES = 8, 80, 800
+
+
+class StgcnHead(Head):
+    """Fitted on augmented prefixes: every step of a training clip is asked for its label."""
+
+    centre: Tensor
+    scale: Tensor
+    mirrors: Tensor
+
+    def __init__(self, signature: Signature, learned_adjacency: bool = True) -> None:
+        super().__init__(signature)
+        if signature.layout is None:
+            raise SportsRecError("stgcn reads poses with a layout. Choose another encoder.")
+        self.skeleton = Skeleton(signature.layout)
+        motion = self.skeleton(torch.zeros(1, 1, *signature.shape), Past())
+        features = torch.cat(motion, -1)[0, 0]
+        self.register_buffer("centre", torch.zeros_like(features))
+        self.register_buffer("scale", torch.ones_like(features))
+        self.register_buffer("mirrors", torch.zeros(signature.classes, dtype=torch.bool))
+        self.graph = GraphNetwork(
+            self.skeleton.adjacency, features.shape[1], signature.classes, learned_adjacency
+        )
+        self.discriminant = Discriminant(
+            path_statistics(motion, Past()).shape[-1], signature.classes, [0.2]
+        )
+
+    def forward(self, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
+        motion = self.skeleton(features, past)
+        embedding, logits = self.graph(self._standardise(torch.cat(motion, -1)), past)
+        linear = self.discriminant(path_statistics(motion, past))
+        return embedding, torch.cat([logits[..., None, :], linear], -2)
+
+    def augment(self, features: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
+        return augment(features, self.skeleton, self.mirrors[labels], rng)
+
+    def fit(self, examples: Examples, rng: np.random.Generator) -> None:
+        self._fit_discriminant(examples, rng)
+        self._find_mirrors(examples, rng)
+        if self.mirrors.any():
+            self._fit_discriminant(examples, rng)
+        self._fit_graph(examples, rng)
+
+    def _draws(self, examples: Examples, clips: int, rng: np.random.Generator) -> Iterator[Batch]:
+        size = _BATCH * _BATCHES_A_DRAW
+        for indices in examples.pick(math.ceil(clips / size) * size, rng).reshape(-1, size):
+            batch = examples.batch(indices, rng)
+            yield batch._replace(features=self.augment(batch.features, batch.labels, rng))
+
+    def _statistics(self, poses: Tensor) -> Tensor:
+        past = Past()
+        return path_statistics(self.skeleton(poses, past), past)
+
+    def _fit_discriminant(self, examples: Examples, rng: np.random.Generator) -> None:
+        draws = self._draws(examples, int(np.clip(3 * len(examples), 500, 1500)), rng)
+        self.discriminant.fit(b.sample_rows(self._statistics(b.features), 8, rng) for b in draws)
+
+    def _find_mirrors(self, examples: Examples, rng: np.random.Generator) -> None:
+        """A class is mirrored in training if its mirror image is mostly still taken for it.
+
+        That holds for a squat, but not for a swipe to the left.
+        """
+        classes = self.signature.classes
+        batch = examples.batch(examples.pick(min(12 * classes, 1000), rng))
+        statistics = self._statistics(mirror(batch.features, self.skeleton))
+        logits = self.discriminant(statistics[torch.arange(len(statistics)), batch.lengths - 1])
+        kept = batch.labels[logits[:, 0].argmax(-1) == batch.labels]
+        self.mirrors[:] = 2 * kept.bincount(minlength=classes) > batch.labels.bincount(
+            minlength=classes
+        )
+
+    def _standardise(self, joints: Tensor) -> Tensor:
+        return ((joints - self.centre) / self.scale).clamp(-6, 6)
+
+    def _fit_graph(self, examples: Examples, rng: np.random.Generator) -> None:
+        sample = next(self._draws(examples, 1, rng))
+        joints = torch.cat(self.skeleton(sample.features, Past()), -1)[sample.real_steps]
+        # Halfway to the scale of all joints, so that a still joint's noise is not blown up.
+        spread = joints.std(0)
+        self.centre[:], self.scale[:] = joints.mean(0), (spread + spread.mean(0)) / 2 + 0.01
+
+        epochs = np.clip(_USUAL_UPDATES * _BATCH / len(examples), _FEWEST_EPOCHS, _MOST_EPOCHS)
+        updates = math.ceil(epochs * len(examples) / _BATCH / _BATCHES_A_DRAW) * _BATCHES_A_DRAW
+        optimiser = torch.optim.AdamW(self.graph.parameters(), weight_decay=0.05, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimiser, _LEARNING_RATE, updates, pct_start=0.15, cycle_momentum=False
+        )
+        dtype = pick_dtype(examples.device)
+        self.train()
+        for draw in self._draws(examples, updates * _BATCH, rng):
+            inputs = self._standardise(torch.cat(self.skeleton(draw.features, Past()), -1))
+            # Later steps count for more. The first show little but the athlete, to be memorised.
+            place = (
+                torch.arange(1, inputs.shape[1] + 1, device=inputs.device) / draw.lengths[:, None]
+            )
+            parts = inputs, draw.labels, place * draw.real_steps
+            for x, labels, weight in zip(*(part.split(_BATCH) for part in parts), strict=True):
+                with torch.autocast(examples.device.type, dtype, dtype != torch.float32):
+                    _, logits = self.graph(x, Past())
+                targets = labels[:, None].expand_as(weight)
+                errors = F.cross_entropy(
+                    logits.float().mT, targets, reduction="none", label_smoothing=0.05
+                )
+                optimiser.zero_grad()
+                ((errors * weight).sum() / weight.sum()).backward()
+                optimiser.step()
+                schedule.step()
