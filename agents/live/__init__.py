@@ -1,0 +1,1 @@
+"""A trained run on a stream of frames or poses."""

@@ -1,0 +1,1 @@
+"""Stable-Baselines3: the adapter, the presets and their training."""

@@ -1,0 +1,32 @@
+"""Features extractors for Stable-Baselines3 policies."""
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor
+
+_TOP = 3
+
+
+class Rescaled(BaseFeaturesExtractor):
+    """The observation, scaled so that a freshly initialised network can tell its parts apart."""
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        super().__init__(observation_space, observation_space.shape[0])
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return 4 * observations
+
+
+class Confidence(BaseFeaturesExtractor):
+    """How sure the evidence is, whatever of, and the clock: too little to memorise a clip by."""
+
+    def __init__(self, observation_space: spaces.Box, evidence: slice) -> None:
+        self._top = min(_TOP, evidence.stop - evidence.start)
+        super().__init__(observation_space, 2 * self._top + 2)
+        self._evidence = evidence
+
+    def forward(self, observations: Tensor) -> Tensor:
+        top = observations[..., self._evidence].topk(self._top).values
+        odds = ((top + 1e-3) / (1.001 - top)).log() / 3
+        return torch.cat([4 * top - 2, odds, 4 * observations[..., -2:] - 2], -1)

@@ -1,0 +1,86 @@
+"""The native vector environment, in the form that Stable-Baselines3 expects."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from sportsrec_env.envs.wrappers import VectorStopOrWait
+from sportsrec_env.errors import SportsRecError
+
+
+def make_sb3_env(
+    num_envs: int = 64, *, stop_or_wait: bool = False, **arguments: Any
+) -> "SB3VecEnv":
+    """Takes the arguments of `gym.make("SportsRec-v0")`."""
+    envs = gymnasium.make_vec(
+        "SportsRec-v0", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments
+    )
+    return SB3VecEnv(VectorStopOrWait(envs) if stop_or_wait else envs)
+
+
+class SB3VecEnv(VecEnv):
+    """An ending's `info` has `label`, `terminal_observation`, and `episode` as from a `Monitor`."""
+
+    def __init__(self, envs: VectorEnv) -> None:
+        if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
+            raise SportsRecError(
+                "Stable-Baselines3 resets on the same step. Use `make_sb3_env`, or give "
+                '`gym.make_vec` autoreset_mode="SameStep".'
+            )
+        self.native: Any = envs
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self._returns = np.zeros(self.num_envs)
+        self._lengths = np.zeros(self.num_envs, np.int64)
+
+    def reset(self) -> np.ndarray:
+        options = {key: [each.get(key) for each in self._options] for key in self._options[0]}
+        observations, _ = self.native.reset(seed=self._seeds[0], options=options)
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, _, info = self.native.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        envs = ended.nonzero()[0]
+        columns = envs, info["final_info"]["label"][envs], self._returns[envs], self._lengths[envs]
+        endings = zip(*(c.tolist() for c in columns), info["final_obs"][envs], strict=True)
+        for env, label, total, length, last in endings:
+            episode = {"r": total, "l": length}
+            infos[env] = {"label": label, "terminal_observation": last, "episode": episode}
+        self._returns[envs] = self._lengths[envs] = 0
+        return observations, rewards.astype(np.float32), ended, infos
+
+    def close(self) -> None:
+        self.native.close()
+
+    def get_images(self) -> Sequence[np.ndarray]:
+        return self.native.render()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.native.unwrapped, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if indices is not None:
+            raise SportsRecError("These environments are one object: set attributes for all.")
+        setattr(self.native.unwrapped, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """For methods that answer for all environments at once, such as `action_masks`."""
+        answers = getattr(self.native, method_name)(*args, **kwargs)
+        return [answers[index] for index in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
