@@ -66,7 +66,7 @@ class Branch:
 
 def default_spec(streams: Collection[str]) -> str:
     """An encoder for every stream."""
-    usual = {"rgb": "swin", "depth": "swin@depth", "pose": "stgcn"}
+    usual = {"rgb": "swin", "depth": "depth-views", "pose": "stgcn"}
     others = [f"precomputed@{stream}" for stream in streams if stream not in usual]
     return "+".join([spec for stream, spec in usual.items() if stream in streams] + others)
 

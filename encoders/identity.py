@@ -46,6 +46,12 @@ def head_key(branch: Branch) -> str:
     return digest(*_describe(branch.encoder, {}))
 
 
+def estimator_key(estimator: Any) -> str:
+    """Changes whenever the poses that an estimator gives could."""
+    own = [estimator.cache_key()] if hasattr(estimator, "cache_key") else _describe(estimator, {})
+    return digest(*own, *_describe(type(estimator), {}))
+
+
 def _describe(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
     """Everything that can be reached from `value`: numbers, weights and the user's own code."""
     if value is None or isinstance(value, bool | int | float | complex | str | np.generic | Path):

@@ -15,6 +15,7 @@ from sportsrec_encoders.branch import Branch, EncoderSpec, make_branches
 from sportsrec_encoders.building.features import embed_stream
 from sportsrec_encoders.contract import Signature
 from sportsrec_encoders.hardware import pick_device
+from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.identity import made_up_samples
 from sportsrec_encoders.network import Network
 from sportsrec_encoders.registry import create_encoder
@@ -45,12 +46,16 @@ def network_inputs(
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
-    """`sample_shapes` are those of the raw samples that each branch was fitted on."""
+    """`sample_shapes` are those of the raw samples that each branch was fitted on.
+
+    `pose_estimator` names what estimated the poses, if they did not come with the clips.
+    """
 
     branches: Sequence[Branch]
     sample_shapes: Sequence[Sequence[int]]
     network: Network
     step_seconds: float
+    pose_estimator: str | None = None
 
     @property
     def signatures(self) -> list[Signature]:
@@ -87,6 +92,7 @@ class Pipeline:
         record = {
             "branches": branches,
             "step_seconds": self.step_seconds,
+            "pose_estimator": self.pose_estimator,
             "horizon": self.network.evidence.horizon,
             "embedding_dim": self.network.projection.linear.out_features,
         }
@@ -123,7 +129,21 @@ class Pipeline:
             network = Network(heads, record["embedding_dim"], record["horizon"])
             network.load_state_dict(weights)
             shapes = [entry["sample_shape"] for entry in record["branches"]]
-        return cls(branches, shapes, network.to(pick_device(device)), record["step_seconds"])
+            rest = record["step_seconds"], record["pose_estimator"]
+        return cls(branches, shapes, network.to(pick_device(device)), *rest)
+
+
+def load_skeleton_head(folder: Path) -> Head:
+    """The fitted ST-GCN alone, without loading any other encoder."""
+    record = read_record(folder / "model.json", "fitted encoders")
+    for index, entry in enumerate(record["branches"]):
+        if entry["name"].startswith("stgcn"):
+            head = Branch(entry["name"], "pose", create_encoder(entry["name"])).make_head(_signature(entry))
+            weights, prefix = load_file(folder / "weights.safetensors"), f"heads.{index}."
+            own = {k.removeprefix(prefix): x for k, x in weights.items() if k.startswith(prefix)}
+            head.load_state_dict(own)
+            return head.eval()
+    raise SportsRecError(f"{folder.parent}: was made without `stgcn`. Encode the dataset with it.")
 
 
 def _signature(entry: dict[str, Any]) -> Signature:

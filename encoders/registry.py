@@ -5,6 +5,7 @@ from functools import partial
 from importlib.metadata import entry_points
 
 from sportsrec_encoders.contract import Encoder
+from sportsrec_encoders.frames.depth import DepthViews
 from sportsrec_encoders.passthrough import Precomputed, Stgcn
 from sportsrec_env.errors import look_up
 from sportsrec_env.plugins import instantiate, is_reference
@@ -19,6 +20,7 @@ TIMM_ALIASES = {
 _OURS: dict[str, Callable[[], Encoder]] = {
     "stgcn": Stgcn,
     "stgcn-fixed": partial(Stgcn, "fixed"),
+    "depth-views": DepthViews,
     "precomputed": Precomputed,
 }
 

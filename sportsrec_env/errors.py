@@ -31,6 +31,11 @@ def reading(path: Path, expected: str) -> Iterator[None]:
         raise
     except FileNotFoundError as error:
         raise SportsRecError(f"{error.filename or path}: no such file or folder.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SportsRecError(
+            f"{path}: line {line} is not UTF-8 text. Save the file with the UTF-8 encoding."
+        ) from error
     except Exception as error:
         cause = " ".join(f"{getattr(error, 'strerror', None) or error}".split())
         cause = f"no {cause}" if isinstance(error, KeyError) else cause

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 from tqdm.auto import tqdm
@@ -11,6 +12,11 @@ from tqdm.auto import tqdm
 T = TypeVar("T")
 
 log = logging.getLogger("sportsrec")
+
+
+@cache
+def note_once(message: str) -> None:
+    log.warning(message)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from platformdirs import user_cache_path
 from sportsrec_env.errors import SportsRecError, reading
 
 FORMAT_VERSION = 1
+_WORTH_REMEMBERING = 2**20
 
 
 def cache_folder(*parts: str) -> Path:
@@ -40,6 +42,20 @@ def file_digest(path: Path) -> str:
     """A hash of a file's content."""
     with reading(path, "a file"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def shared_digest(path: Path) -> str:
+    """`file_digest`, remembered for a large file, of which many clips may be cuts."""
+    with reading(path, "a file"):
+        status = path.stat()
+    if status.st_size < _WORTH_REMEMBERING:
+        return file_digest(path)
+    return _digest_of_version(path.absolute(), status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(1024)
+def _digest_of_version(path: Path, size: int, changed: int) -> str:
+    return file_digest(path)
 
 
 @contextmanager
@@ -78,9 +94,14 @@ def move_into_place(draft: Path, target: Path, marker: str, overwrite: bool) -> 
     shutil.rmtree(replaced)
 
 
-def write_record(path: Path, record: Mapping[str, Any], indent: int | None = 1) -> None:
+def write_record(path: Path, record: Mapping[str, Any]) -> None:
     """Write JSON that carries the format version."""
-    text = json.dumps({"format": FORMAT_VERSION, **record}, indent=indent, allow_nan=False)
+    # A line for each key, so that a person can read the head of it and a diff stays short.
+    lines = [
+        f" {json.dumps(key)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
+        for key, value in {"format": FORMAT_VERSION, **record}.items()
+    ]
+    text = "{\n" + ",\n".join(lines) + "\n}"
     with atomically(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 

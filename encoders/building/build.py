@@ -14,9 +14,11 @@ from sportsrec_encoders.building.features import FeatureStore, Source
 from sportsrec_encoders.building.folds import assign_folds
 from sportsrec_encoders.building.settings import BankSettings
 from sportsrec_encoders.checks import check_embedding, check_head, require
+from sportsrec_encoders.cost import encoder_cost
 from sportsrec_encoders.hardware import pick_device
 from sportsrec_encoders.network import Network
 from sportsrec_encoders.pipeline import Pipeline, network_inputs
+from sportsrec_encoders.pose.attach import estimator_of
 from sportsrec_encoders.timeline import Retiming, Timeline
 from sportsrec_env.bank import SPLITS, BankWriter
 from sportsrec_env.data import Clip, Dataset
@@ -73,6 +75,8 @@ def build_bank(
         episode._replace(retiming=Retiming.draw(rng, step_seconds))
         for episode in episodes["train"] * _count_copies(dataset, settings)
     ]
+    branches, shapes = [s.branch for s in sources], [s.sample_shape for s in sources]
+    pipeline = Pipeline(branches, shapes, final, step_seconds, estimator_of(dataset))
     record = {
         "dataset": {
             "name": dataset.name,
@@ -86,6 +90,7 @@ def build_bank(
         "step_seconds": step_seconds,
         "horizon": horizon,
         "device": device.type,
+        "encoder_cost": encoder_cost(pipeline),
         "notes": [*dataset.notes, *notes],
         "versions": {name: version(name) for name in ("sportsrec", "torch", "timm")},
     }
@@ -104,8 +109,7 @@ def build_bank(
             for row, index in enumerate(indices):
                 writer.write(index, embedding[row], evidence[row, : lengths[index]])
             advance(len(indices))
-    branches, shapes = [s.branch for s in sources], [s.sample_shape for s in sources]
-    Pipeline(branches, shapes, final, step_seconds).save(folder / "model")
+    pipeline.save(folder / "model")
     writer.finish()
 
 

@@ -14,6 +14,8 @@ from sportsrec_encoders.branch import EncoderSpec, default_spec, make_branches
 from sportsrec_encoders.building.features import Source
 from sportsrec_encoders.building.settings import BankSettings
 from sportsrec_encoders.identity import head_key
+from sportsrec_encoders.pose.attach import with_estimated_poses
+from sportsrec_encoders.pose.estimator import PoseModel
 from sportsrec_env.bank import Bank
 from sportsrec_env.data import Dataset
 from sportsrec_env.errors import SportsRecError, collect, look_up
@@ -27,7 +29,7 @@ def cached_bank(
     dataset: Dataset | str | PathLike[str] | None = None,
     encoder: EncoderSpec | None = None,
     *,
-    pose_model: str | PathLike[str] | None = None,
+    pose_model: PoseModel | None = None,
     **options: Any,
 ) -> Bank:
     """Encode a dataset, unless the cache already holds the result.
@@ -47,8 +49,6 @@ def cached_bank(
     reading = {name: options.pop(name) for name in _READER_OPTIONS if name in options}
     settings = BankSettings(**options)
     dataset = _as_dataset(dataset, reading)
-
-    from sportsrec_encoders.pose.attach import with_estimated_poses
 
     device, precision = settings.device, settings.precision
     branches = (

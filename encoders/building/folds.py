@@ -3,7 +3,6 @@ from encoders that never saw them, or agents would learn to trust it too soon.""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def assign_folds(
     confined = [name for name in class_names if len(set(folds[labels == name])) == 1]
     for name in confined:
         rows = np.flatnonzero(labels == name)
-        folds[rows] = deal([replace(clips[row], group=None) for row in rows], shares, seed)
+        folds[rows] = deal([clips[row] for row in rows], shares, seed, by_group=False)
         if len(set(folds[rows])) == 1:
             raise SportsRecError(f"All training clips of {name!r} have the same content.")
     note = (

@@ -1,9 +1,19 @@
-"""Depth maps as pictures, so that any frame encoder can read them."""
+"""Depth maps: as pictures that any frame encoder can read, and as views from three sides."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
+from sportsrec_encoders.contract import Signature
+
+if TYPE_CHECKING:
+    from sportsrec_encoders.heads.head import Head
+
 SIDE = 224
+# Down and across, in roots of the body's area, and away, as a share of its distance.
+_CELLS = (20, 14, 10)
+_LOW, _HIGH = np.array([-1.5, -1.1, -0.22]), np.array([1.3, 1.1, 0.12])
 
 
 def depth_picture(depth: np.ndarray) -> np.ndarray:
@@ -27,3 +37,35 @@ def depth_picture(depth: np.ndarray) -> np.ndarray:
     square = Image.new("RGB", (side, side))
     square.paste(Image.fromarray(pixels.astype(np.uint8)), ((side - width) // 2, side - height))
     return np.asarray(square.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+
+
+class DepthViews:
+    """The body as a cloud of points, seen from the front, the side and above, on a coarse grid.
+
+    It needs no network, and tells motion apart better than a model trained on photographs.
+    """
+
+    stream = "depth"
+
+    def embed(self, maps: np.ndarray) -> np.ndarray:
+        return np.stack([_views(depth) for depth in maps])
+
+    def make_head(self, signature: Signature) -> "Head":
+        from sportsrec_encoders.heads.probe import MotionProbe
+
+        return MotionProbe(signature)
+
+
+def _views(depth: np.ndarray) -> np.ndarray:
+    rows, columns = np.nonzero(depth)
+    grid = np.zeros(_CELLS)
+    if len(rows):
+        points = np.stack([rows, columns, depth[rows, columns]], 1).astype(np.float32)
+        # The median and the area hardly move when a limb does.
+        centre, side = np.median(points, axis=0), np.sqrt(len(rows))
+        places = ((points - centre) / [side, side, centre[2]] - _LOW) / (_HIGH - _LOW)
+        cells = np.ravel_multi_index(tuple((places * _CELLS).astype(int).T), _CELLS, mode="clip")
+        grid = np.bincount(cells, minlength=grid.size).reshape(_CELLS) / len(rows)
+    nearness = grid @ np.linspace(1, 0, _CELLS[2]) ** 2
+    views = grid.sum(2), nearness, grid.sum(1), grid.sum(0)
+    return np.sqrt(np.concatenate([view.ravel() for view in views]), dtype=np.float32)

@@ -47,7 +47,7 @@ class TimmEncoder:
         except Exception as error:
             raise SportsRecError(
                 f"The pretrained weights of {self.name} could not be loaded "
-                f"({str(error).splitlines()[0]}). They download from huggingface.co on first "
+                f"({str(error).splitlines()[0]}). They download from the model hub on first "
                 "use: connect, or set HF_HOME to a copy of them."
             ) from error
         return model.eval().requires_grad_(False)
@@ -76,6 +76,14 @@ class TimmEncoder:
             images = F.interpolate(images, size, mode="bicubic", antialias=True).clamp(0, 255)
         return (images - mean.to(images.device)) / std.to(images.device)
 
+    @property
+    def input_size(self) -> tuple[int, int]:
+        return self._input[0]
+
+    @property
+    def is_fused(self) -> bool:
+        return self.device.type == "cpu" and can_fuse(self.model)
+
     @cached_property
     def _input(self) -> tuple[tuple[int, int], Tensor, Tensor]:
         config = timm.data.resolve_model_data_config(self.model)
@@ -84,7 +92,7 @@ class TimmEncoder:
 
     @cached_property
     def _forward(self) -> Callable[[Tensor], Tensor]:
-        if self.device.type == "cpu" and can_fuse(self.model):
+        if self.is_fused:
             return fuse(self.model, self.dtype)
         model = deepcopy(self.model).to(self.device, memory_format=torch.channels_last)
         autocast = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)

@@ -37,8 +37,8 @@ class Probe(Head):
 
     def pool(self, features: Tensor, past: Past) -> Tensor:
         """(B, T, D) → (B, T, P): the present, the mean, the maximum and the motion so far."""
-        change = (features - past.previous(features)).abs() * (past.count(features) > 1)
-        return torch.cat([features, past.mean(features), past.max(features), past.mean(change)], -1)
+        motion = _mean_change(features, past)
+        return torch.cat([features, past.mean(features), past.max(features), motion], -1)
 
     def forward(self, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
         pooled = self._pooled(features, past)
@@ -72,6 +72,19 @@ class Probe(Head):
     def _pooled(self, features: Tensor, past: Past) -> Tensor:
         features = features.flatten(2)
         return self.pool(features if self.narrow is None else features @ self.narrow, past)
+
+
+class MotionProbe(Probe):
+    """For features that say where the body is: where it has been, and where it has moved."""
+
+    shrinkages = (0.3, 0.8)
+
+    def pool(self, features: Tensor, past: Past) -> Tensor:
+        return torch.cat([past.max(features), (_mean_change(features, past) + 1e-4).sqrt()], -1)
+
+
+def _mean_change(features: Tensor, past: Past) -> Tensor:
+    return past.mean((features - past.previous(features)).abs() * (past.count(features) > 1))
 
 
 def _random_projection(inputs: int, outputs: int) -> Tensor:

@@ -114,8 +114,12 @@ class StgcnHead(Head):
             place = (
                 torch.arange(1, inputs.shape[1] + 1, device=inputs.device) / draw.lengths[:, None]
             )
-            parts = inputs, draw.labels, place * draw.real_steps
-            for x, labels, weight in zip(*(part.split(_BATCH) for part in parts), strict=True):
+            weights = place * draw.real_steps
+            # Clips of about one length share a batch, so that little of it is padding.
+            batches = draw.lengths.argsort(stable=True).split(_BATCH)
+            for rows in (batches[index] for index in rng.permutation(len(batches))):
+                steps = slice(int(draw.lengths[rows].max()))
+                x, labels, weight = inputs[rows, steps], draw.labels[rows], weights[rows, steps]
                 with torch.autocast(examples.device.type, dtype, dtype != torch.float32):
                     _, logits = self.graph(x, Past())
                 targets = labels[:, None].expand_as(weight)

@@ -51,6 +51,14 @@ class ImageStream(Stream):
     def fingerprint(self) -> str:
         return digest([file_digest(file) for file in self._files()], float(self.fps))
 
+    @cached_property
+    def origin(self) -> str:
+        return self.fingerprint if (self.start, self.end) == (0, None) else self._whole.fingerprint
+
+    @property
+    def _whole(self) -> "ImageStream":
+        return ImageStream(self.folder, self.fps)
+
     def __iter__(self) -> Iterator[Sample]:
         for index, file in enumerate(self._files()):
             yield Sample(index / self.fps, partial(_read_image, file))

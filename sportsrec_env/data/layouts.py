@@ -4,6 +4,7 @@ Joints are named as in COCO, from the athlete's own left and right, with `head`,
 `spine`, `pelvis`, `*_hand` and `*_foot` beside them. Names are what layouts have in common.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,12 +20,20 @@ STAND_INS = {
     "nose": ("head",),
 }
 
+_SIDES = {"l": "left", "r": "right", "left": "left", "right": "right"}
+_SYNONYMS = {
+    **dict.fromkeys(["hip", "mid_hip", "c_hip", "hip_center", "spine_base"], "pelvis"),
+    **{f"{side}_foot_index": f"{side}_big_toe" for side in ("left", "right")},
+}
+
 _PARENTS = {"spine": "pelvis", "chest": "spine", "neck": "chest", "head": "neck", "nose": "head"}
 for _side in ("left", "right"):
     for _root, _chain in (
         ("neck", "shoulder elbow wrist hand hand_tip"),
         ("pelvis", "hip knee ankle foot"),
         ("nose", "eye ear"),
+        *((f"{_side}_eye", corner) for corner in ("eye_inner", "eye_outer")),
+        ("nose", "mouth"),
         *((f"{_side}_wrist", finger) for finger in ("thumb", "index", "pinky")),
         *((f"{_side}_ankle", part) for part in ("heel", "big_toe", "small_toe")),
     ):
@@ -96,16 +105,39 @@ def register_layout(layout: Layout) -> Layout:
 
 
 def get_layout(layout: str | Layout) -> Layout:
-    return layout if isinstance(layout, Layout) else look_up("layout", layout, LAYOUTS)
+    """A layout by its name, or from its joints' names with commas between them."""
+    if isinstance(layout, Layout):
+        return layout
+    if "," in layout:
+        return Layout("custom", tuple(map(joint_name, layout.split(","))))
+    return look_up("layout", layout, LAYOUTS)
+
+
+def joint_name(name: str) -> str:
+    """Our spelling of `RBigToe`, `LEFT_WRIST`, `l hip`, `ShoulderLeft` and the like."""
+    words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+", name.strip())
+    words = [word.lower() for word in words]
+    for place in (0, -1):
+        if len(words) > 1 and words[place] in _SIDES:
+            words.insert(0, _SIDES[words.pop(place)])
+            break
+    spelt = "_".join(words)
+    return _SYNONYMS.get(spelt, spelt)
+
+
+def layout_of(joints: Iterable[str]) -> Layout:
+    """A layout of these joints, whatever their order: a registered one if it has just those."""
+    names = set(joints)
+    known = (layout for layout in LAYOUTS.values() if set(layout.joints) == names)
+    return next(known, None) or Layout("custom", tuple(sorted(names)))
 
 
 def _define(name: str, joints: str) -> Layout:
     """`lr:x` is short for `left_x right_x`, and `rl:x` for the reverse."""
-    sides = {"l": "left", "r": "right"}
     names: list[str] = []
     for word in joints.split():
         order, _, parts = word.rpartition(":")
-        names += [f"{sides[side]}_{part}" for side in order for part in parts.split(",")] or [word]
+        names += [f"{_SIDES[side]}_{part}" for side in order for part in parts.split(",")] or [word]
     return register_layout(Layout(name, tuple(names)))
 
 
@@ -119,4 +151,21 @@ UTD_MHAD = _define("utd-mhad", f"head neck spine pelvis {_KINECT_LIMBS}")
 MSR_ACTION3D = _define(
     "msr-action3d",
     "lr:shoulder neck spine lr:hip pelvis lr:elbow lr:wrist lr:hand lr:knee lr:ankle lr:foot head",
+)
+KINECT = _define("kinect", f"pelvis spine neck head {_KINECT_LIMBS}")
+NTU = _define("ntu", f"pelvis spine neck head {_KINECT_LIMBS} chest lr:hand_tip,thumb")
+
+_ARMS, _LEGS = "rl:shoulder,elbow,wrist", "rl:hip,knee,ankle"
+_FEET = "lr:big_toe,small_toe,heel"
+OPENPOSE_18 = _define("openpose-18", f"nose neck {_ARMS} {_LEGS} rl:eye rl:ear")
+OPENPOSE_25 = _define("openpose-25", f"nose neck {_ARMS} pelvis {_LEGS} rl:eye rl:ear {_FEET}")
+OPENPOSE_25B = _define("openpose-25b", f"nose lr:eye lr:ear {_LIMBS} neck head {_FEET}")
+COCO_FEET = _define("coco-feet", f"nose lr:eye lr:ear {_LIMBS} {_FEET}")
+HALPE = _define(
+    "halpe", f"nose lr:eye lr:ear {_LIMBS} head neck pelvis lr:big_toe lr:small_toe lr:heel"
+)
+BLAZEPOSE = _define(
+    "blazepose",
+    "nose lr:eye_inner,eye,eye_outer lr:ear lr:mouth lr:shoulder lr:elbow lr:wrist lr:pinky "
+    "lr:index lr:thumb lr:hip lr:knee lr:ankle lr:heel lr:big_toe",
 )

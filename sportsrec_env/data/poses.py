@@ -12,6 +12,9 @@ from sportsrec_env.data.streams import ArrayStream
 from sportsrec_env.errors import SportsRecError, reading
 from sportsrec_env.storage import digest
 
+# A joint that an estimator is less sure of than this counts as unknown.
+MIN_SCORE = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Poses:

@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from sportsrec_env.data.clip import Clip
 from sportsrec_env.data.dataset import Dataset
+from sportsrec_env.data.streams import Stream
 from sportsrec_env.errors import SportsRecError, raise_together
 
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
@@ -17,9 +18,12 @@ SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 GROUPS_TO_SPARE_VALIDATION = 2000
 
 
-def deal(clips: Sequence[Clip], shares: Sequence[float], seed: int = 0) -> np.ndarray:
+def deal(
+    clips: Sequence[Clip], shares: Sequence[float], seed: int = 0, by_group: bool = True
+) -> np.ndarray:
     """For each clip, the index of a share. Groups stay whole, and classes are spread evenly."""
-    _, group = np.unique(_joined_groups(clips), return_inverse=True)
+    keys = _joined_groups(clips) if by_group else [_content(clip) for clip in clips]
+    _, group = np.unique(keys, return_inverse=True)
     _, label = np.unique([clip.label for clip in clips], return_inverse=True)
     portion = 1 / np.bincount(label)[label]
     members = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
@@ -70,7 +74,7 @@ def with_splits(dataset: Dataset) -> Dataset:
 
 
 def find_leaks(dataset: Dataset) -> list[str]:
-    """Groups, and files of equal content, that are in more than one split."""
+    """Groups, files of equal content and recordings that are in more than one split."""
 
     def straddling(key_of: Callable[[Clip], str | None]) -> dict[str, str]:
         found: dict[str, dict[str | None, str]] = defaultdict(dict)
@@ -79,11 +83,29 @@ def find_leaks(dataset: Dataset) -> list[str]:
                 found[key].setdefault(clip.split, f"{clip.id} ({clip.split})")
         return {key: " and ".join(ids.values()) for key, ids in found.items() if len(ids) > 1}
 
-    groups = straddling(lambda clip: clip.group)
-    return [
+    leaks = [
         f"Group {group!r} is in more than one split: {ids}. Keep a group to one split."
-        for group, ids in groups.items()
-    ] + [f"{ids} have the same content. Remove one." for ids in straddling(_content).values()]
+        for group, ids in straddling(lambda clip: clip.group).items()
+    ]
+    twins = list(straddling(_content).values())
+    leaks += [f"{ids} have the same content. Remove one." for ids in twins]
+    cuts = [ids for ids in straddling(_origin).values() if ids not in twins]
+    return leaks + [f"{ids} are cuts of one recording. Keep it to one split." for ids in cuts]
+
+
+def cross_validation_fold(dataset: Dataset, fold: int, folds: int) -> Dataset:
+    """All clips dealt by group into `folds` parts, of which number `fold`, from 0, is the test."""
+    dealt = deal(dataset.clips, [1.0] * max(folds, 1))
+    if folds < 2 or len(set(dealt)) < folds:
+        raise SportsRecError(
+            f"{dataset.name} cannot be dealt into {folds} folds. Ask for 2 or more, and no more "
+            "than it has groups."
+        )
+    clips = [
+        replace(clip, split="test" if part == fold else "train")
+        for clip, part in zip(dataset.clips, dealt, strict=True)
+    ]
+    return replace(dataset, clips=clips, protocol=f"fold {fold + 1} of {folds}", official=False)
 
 
 def _draw(pool: list[Clip], held_out: list[str]) -> dict[Clip, str]:
@@ -99,16 +121,24 @@ def _draw(pool: list[Clip], held_out: list[str]) -> dict[Clip, str]:
     return dict(zip(pool, split.tolist(), strict=True))
 
 
-def _content(clip: Clip) -> str:
+def _pictures_or_all(clip: Clip) -> list[Stream]:
     """Pictures identify a clip where it has them: two videos may both show nobody's pose."""
-    streams = [clip.streams["rgb"]] if "rgb" in clip.streams else clip.streams.values()
-    return "+".join(stream.fingerprint for stream in streams)
+    return [clip.streams["rgb"]] if "rgb" in clip.streams else list(clip.streams.values())
+
+
+def _content(clip: Clip) -> str:
+    return "+".join(stream.fingerprint for stream in _pictures_or_all(clip))
+
+
+def _origin(clip: Clip) -> str:
+    return "+".join(stream.origin for stream in _pictures_or_all(clip))
 
 
 def _joined_groups(clips: Sequence[Clip]) -> list[str]:
-    """Each clip's group, where groups that share a file count as one."""
+    """Each clip's group, where groups that share a recording count as one."""
     groups = DisjointSet(clip.group_or_id for clip in clips)
     owners: dict[str, str] = {}
     for clip in clips:
-        groups.merge(owners.setdefault(_content(clip), clip.group_or_id), clip.group_or_id)
+        for key in (_content(clip), _origin(clip)):
+            groups.merge(owners.setdefault(key, clip.group_or_id), clip.group_or_id)
     return [groups[clip.group_or_id] for clip in clips]

@@ -10,7 +10,7 @@ import numpy as np
 
 from sportsrec_env.data.limits import check_file_size, check_length
 from sportsrec_env.errors import SportsRecError, reading
-from sportsrec_env.storage import digest
+from sportsrec_env.storage import digest, shared_digest
 
 
 class Sample(NamedTuple):
@@ -35,6 +35,11 @@ class Stream(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """A hash of the content, whatever the file is called. It keys caches and finds twins."""
+
+    @property
+    def origin(self) -> str:
+        """A hash of the recording that this is cut from, which all its cuts share."""
+        return self.fingerprint
 
 
 class ArrayStream(Stream):
@@ -72,6 +77,11 @@ class ArrayStream(Stream):
     @cached_property
     def fingerprint(self) -> str:
         return digest(*self.arrays())
+
+    @cached_property
+    def origin(self) -> str:
+        is_file = self.source and self.source.is_file()
+        return shared_digest(self.source) if self.source and is_file else self.fingerprint
 
 
 def check_times(source: object, times: np.ndarray, samples: int) -> None:

@@ -10,9 +10,18 @@ from typing import Any
 import numpy as np
 
 from sportsrec_env.data.streams import Sample
+from sportsrec_env.progress import note_once
 
 # Containers round timestamps to the millisecond, so a sample this late still counts as on time.
 TOLERANCE = 6e-4
+USUAL_FPS = 30.0
+
+
+def assumed_fps(fps: float | None) -> float:
+    """The rate of samples that carry no times."""
+    if not fps:
+        note_once(f"Files without times are taken to be at {USUAL_FPS:g} fps. If not, give --fps.")
+    return fps or USUAL_FPS
 
 
 def first_step_seeing(time: Any, step_seconds: float) -> Any:

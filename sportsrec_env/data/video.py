@@ -2,18 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
 
 from sportsrec_env.data import limits
 from sportsrec_env.data.streams import Sample, Stream
-from sportsrec_env.data.timing import TOLERANCE
+from sportsrec_env.data.timing import TOLERANCE, USUAL_FPS
 from sportsrec_env.errors import SportsRecError, reading
-from sportsrec_env.storage import digest, file_digest
+from sportsrec_env.storage import digest, shared_digest
+
+VIDEO_SUFFIXES = {
+    *".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()
+}
+# Before version 19, PyAV refuses metadata that is not UTF-8 unless it is told otherwise.
+_ANY_METADATA: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 
 
 @dataclass(frozen=True)
@@ -27,9 +35,17 @@ class VideoStream(Stream):
 
     @cached_property
     def fingerprint(self) -> str:
-        with reading(self.path, "a video"):
-            limits.check_file_size(self.path, limits.MAX_VIDEO_BYTES)
-        return digest(file_digest(self.path), float(self.start), self.end, self.fps)
+        return digest(self.origin, float(self.start), self.end, self.fps)
+
+    @cached_property
+    def origin(self) -> str:
+        # Opened first, so that a broken or absurd file is found before any is encoded.
+        next(iter(self))
+        return shared_digest(self.path)
+
+    def frame_rate(self) -> float:
+        with reading(self.path, "a video"), self._open() as container:
+            return self.fps or _nominal_rate(_video_track(container, self.path))
 
     def __iter__(self) -> Iterator[Sample]:
         first = None
@@ -49,8 +65,8 @@ class VideoStream(Stream):
         # A playlist in a video's clothing must not reach the network.
         container = av.open(
             str(self.path.absolute()),
-            metadata_errors="ignore",
             options={"protocol_whitelist": "file"},
+            **_ANY_METADATA,
         )
         if self.end is None and container.duration and not self.fps:
             limits.check_length(self.path, container.duration / av.time_base - self.start)
@@ -63,13 +79,10 @@ def timed_frames(
     skip_to: float = 0.0,
     fps: float | None = None,
 ) -> Iterator[Sample]:
-    """Decode a file or camera, timed from its first frame. Frames before `skip_to` may be left out."""
-    if not container.streams.video:
-        raise SportsRecError(f"{source}: holds no video track.")
-    track = container.streams.video[0]
-    limits.check_frame_size(source, track.width, track.height)
-    interval = 1 / float(fps or track.average_rate or track.guessed_rate or 30)
-    pixel_aspect = track.sample_aspect_ratio or Fraction(1)
+    """Decode a file or camera, timed from its first frame. Some before `skip_to` are left out."""
+    track = _video_track(container, source)
+    interval = 1 / (fps or _nominal_rate(track))
+    pixel_aspect = float(track.sample_aspect_ratio or 1)
     frames = container.decode(track)
     origin, time = None, -interval
     while (frame := next(frames, None)) is not None:
@@ -87,7 +100,19 @@ def timed_frames(
         yield Sample(time, partial(_upright_rgb, frame, pixel_aspect, source))
 
 
-def _upright_rgb(frame: av.VideoFrame, pixel_aspect: Fraction, source: object) -> np.ndarray:
+def _video_track(container: av.container.InputContainer, source: object) -> av.VideoStream:
+    if not container.streams.video:
+        raise SportsRecError(f"{source}: holds no video track.")
+    track = container.streams.video[0]
+    limits.check_frame_size(source, track.width, track.height)
+    return track
+
+
+def _nominal_rate(track: av.VideoStream) -> float:
+    return float(track.average_rate or track.guessed_rate or USUAL_FPS)
+
+
+def _upright_rgb(frame: av.VideoFrame, pixel_aspect: float, source: object) -> np.ndarray:
     width = round(frame.width * pixel_aspect)
     limits.check_frame_size(source, width, frame.height)
     pixels = frame.to_ndarray(format="rgb24", width=width, height=frame.height)

@@ -4,17 +4,41 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from sportsrec_env.data import Dataset
+from sportsrec_env.data import Dataset, Layout, get_layout
 from sportsrec_env.errors import SportsRecError, look_up
-from sportsrec_env.readers import jhmdb, msr_action3d, penn_action, utd_mhad
+from sportsrec_env.readers import (
+    clip_list,
+    finegym,
+    folders,
+    hmdb51,
+    jhmdb,
+    kinetics,
+    msr_action3d,
+    penn_action,
+    pyskl,
+    sports_1m,
+    ucf,
+    utd_mhad,
+    video_badminton,
+)
 from sportsrec_env.readers.reader import Reader, ReadOptions
 
-# Tried in this order, so the general layouts come last.
+# Tried in this order: a user's own list first, and a folder per class last.
 READERS: dict[str, Reader] = {
+    "csv": clip_list.READER,
     "jhmdb": jhmdb.READER,
     "utd-mhad": utd_mhad.READER,
     "penn-action": penn_action.READER,
     "msr-action3d": msr_action3d.READER,
+    "ucf101": ucf.UCF101,
+    "ucf11": ucf.UCF11,
+    "hmdb51": hmdb51.READER,
+    "finegym": finegym.READER,
+    "sports-1m": sports_1m.READER,
+    "kinetics": kinetics.READER,
+    "videobadminton": video_badminton.READER,
+    "pyskl": pyskl.READER,
+    "folders": folders.READER,
 }
 
 
@@ -24,7 +48,7 @@ def open_dataset(
     format: str | None = None,
     protocol: str | int | None = None,
     fps: float | None = None,
-    layout: str | None = None,
+    layout: str | Layout | None = None,
 ) -> Dataset:
     """List a dataset's clips, without loading them. `format` is recognised unless given."""
     root = Path(path).expanduser()
@@ -34,17 +58,19 @@ def open_dataset(
         raise SportsRecError(f"fps must be a positive number, not {fps}.")
     format = format or _recognise(root)
     reader = look_up("format", format, READERS)
-    if protocol is not None and not reader.protocols:
+    if protocol is not None and reader.protocols == ():
         raise SportsRecError(f"{root}: the {format} format has no protocols. Leave it out.")
     if reader.protocols:
         known = {name.lower(): name for name in reader.protocols}
         protocol = look_up("protocol", str(protocol or reader.protocols[0]).lower(), known)
-    options = ReadOptions(None if protocol is None else str(protocol), fps, layout)
+    joints = None if layout is None else get_layout(layout)
+    options = ReadOptions(None if protocol is None else str(protocol), fps, joints)
     dataset = reader.read(root, options)
     if not dataset.clips:
         raise SportsRecError(f"{root}: holds no clips in the {format} format. Check the folder.")
     source = {"path": str(root.resolve()), "format": format, **vars(options)}
-    return replace(dataset, protocol=options.protocol, source=source)
+    source["layout"] = joints and ",".join(joints.joints)
+    return replace(dataset, protocol=dataset.protocol or options.protocol, source=source)
 
 
 def _recognise(root: Path) -> str:

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from sportsrec_env.data import Dataset
 from sportsrec_env.errors import reading
+from sportsrec_env.formats.table import read_lines
+from sportsrec_env.readers.listed import Entry, find, listed_dataset, require
+from sportsrec_env.readers.reader import Reader, ReadOptions
 
-
-class Entry(NamedTuple):
-    label: str
-    name: str
-    group: str
-    split: str
+_LISTS = "*_test_split1.txt"
 
 
 def official_entries(folder: Path, protocol: str | None) -> Iterator[Entry]:
@@ -20,7 +18,15 @@ def official_entries(folder: Path, protocol: str | None) -> Iterator[Entry]:
     for path in sorted(folder.glob(f"[!.]*{ending}")):
         label = path.name.removesuffix(ending)
         with reading(path, "a list of videos and splits"):
-            for line in filter(str.strip, path.read_text(encoding="utf-8-sig").splitlines()):
-                name, mark = line.strip().rsplit(maxsplit=1)
+            for file, mark in (line.rsplit(maxsplit=1) for line in read_lines(path)):
+                name = file.removesuffix(".avi")
                 if split := {"0": None, "1": "train", "2": "test"}[mark]:
                     yield Entry(label, name, name.rsplit(f"_{label}_", 1)[0], split)
+
+
+def _read(root: Path, options: ReadOptions) -> Dataset:
+    entries = official_entries(require(root, _LISTS).parent, options.protocol)
+    return listed_dataset("hmdb51", root, options, entries)
+
+
+READER = Reader(lambda root: bool(find(root, _LISTS)), _read, ("1", "2", "3"))

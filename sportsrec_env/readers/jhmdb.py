@@ -7,7 +7,7 @@ from sportsrec_env.data import Clip, Dataset, Poses, PoseStream
 from sportsrec_env.data.layouts import JHMDB
 from sportsrec_env.data.video import VideoStream
 from sportsrec_env.readers.hmdb51 import official_entries
-from sportsrec_env.readers.matlab import read_mat
+from sportsrec_env.formats.matlab import read_mat
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
 
 FPS = 30
@@ -23,7 +23,7 @@ def _read(root: Path, options: ReadOptions) -> Dataset:
     entries = list(official_entries(root / "splits", options.protocol))
     clips = []
     for label, name, group, split in entries:
-        video = root / "ReCompress_Videos" / label / name
+        video = root / "ReCompress_Videos" / label / f"{name}.avi"
         joints = root / "joint_positions" / label / video.stem / "joint_positions.mat"
         if video.exists():
             streams = {

@@ -9,7 +9,7 @@ import numpy as np
 from sportsrec_env.data import ArrayStream, Clip, Dataset, Poses, PoseStream, Stream
 from sportsrec_env.data.layouts import MSR_ACTION3D
 from sportsrec_env.errors import reading
-from sportsrec_env.readers.matlab import read_mat
+from sportsrec_env.formats.matlab import read_mat
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
 
 FPS, CLIPS = 15, 557

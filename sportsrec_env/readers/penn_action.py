@@ -9,7 +9,7 @@ from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Stream
 from sportsrec_env.data.images import ImageStream
 from sportsrec_env.data.layouts import PENN_ACTION
 from sportsrec_env.errors import collect
-from sportsrec_env.readers.matlab import read_mat
+from sportsrec_env.formats.matlab import read_mat
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
 
 FPS, CLIPS = 30, 2326

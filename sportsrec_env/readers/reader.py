@@ -4,7 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sportsrec_env.data import Dataset
+from sportsrec_env.data import Clip, Dataset, Layout
+from sportsrec_env.errors import SportsRecError
+
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
 
 
 @dataclass(frozen=True)
@@ -19,16 +26,28 @@ class ReadOptions:
 
     protocol: str | None = None
     fps: float | None = None
-    layout: str | None = None
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True)
 class Reader:
-    """One layout of files. The first of `protocols` is the default."""
+    """One layout of files. The first of `protocols` is the default. None leaves them to the files."""
 
     recognises: Callable[[Path], bool]
     read: Callable[[Path, ReadOptions], Dataset]
-    protocols: Sequence[str] = ()
+    protocols: Sequence[str] | None = ()
+
+
+def check_labels(source: Path, clips: list[Clip]) -> list[Clip]:
+    """Refuse labels or groups that differ only in letter case: they may be one or two."""
+    for kind in ("label", "group"):
+        spellings: dict[str, str] = {}
+        for name in filter(None, (getattr(clip, kind) for clip in clips)):
+            if (other := spellings.setdefault(name.casefold(), name)) != name:
+                raise SportsRecError(
+                    f"{source}: has the {kind}s {other!r} and {name!r}. Spell them alike, or apart."
+                )
+    return clips
 
 
 def available(dataset: Dataset, expected: int) -> Dataset:

@@ -10,7 +10,7 @@ from sportsrec_env.data import ArrayStream, Clip, Dataset, Poses, PoseStream, St
 from sportsrec_env.data.layouts import UTD_MHAD
 from sportsrec_env.data.video import VideoStream
 from sportsrec_env.errors import reading
-from sportsrec_env.readers.matlab import read_mat
+from sportsrec_env.formats.matlab import read_mat
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
 
 FPS, INERTIAL_FPS, CLIPS = 30, 50, 861

@@ -18,7 +18,7 @@ _CLOTHES = [
     *[(214, 48, 52), (240, 196, 44), (40, 96, 204), (240, 240, 240), (42, 44, 52)],
     *[(36, 168, 120), (236, 122, 44), (142, 72, 178), (236, 120, 166), (70, 190, 222)],
 ]
-_DARK, _STEEL, _STRINGS = (36, 36, 40), (196, 200, 208), (226, 228, 222)
+_DARK, _STEEL, _SOCKS = (36, 36, 40), (196, 200, 208), (226, 228, 222)
 
 
 class Capsule(NamedTuple):
@@ -100,7 +100,7 @@ def _athlete(points: Points, look: Look, girth: float) -> list[Solid]:
             ],
             [
                 limb(knee, ankle, (0.057, 0.036), look.skin),
-                limb(ankle, knee, (0.039, 0.043), _STRINGS, 0.22),
+                limb(ankle, knee, (0.039, 0.043), _SOCKS, 0.22),
                 limb(ankle, foot, (0.05, 0.038), look.shoes),
             ],
             [Capsule(points[eye], points[eye], 0.012, 0.012, _DARK)],
@@ -123,12 +123,14 @@ def _implement(implement: Implement, points: Points, colour: Colour) -> list[Sol
 
     half_width, half_length = implement.head
     centre = length - half_length
+    red, green, blue = implement.strings
+    strings = implement.gauge, (red, green, blue)
     parts = [rod((0, 0), (0, centre - half_length), thickness, colour), handle]
     for place in np.linspace(-0.72, 0.72, 5):
         x, y, chord = place * half_width, place * half_length, np.sqrt(1 - place**2)
         reach, span = chord * half_length, chord * half_width
-        parts.append(rod((x, centre - reach), (x, centre + reach), 0.001, _STRINGS))
-        parts.append(rod((-span, centre + y), (span, centre + y), 0.001, _STRINGS))
+        parts.append(rod((x, centre - reach), (x, centre + reach), *strings))
+        parts.append(rod((-span, centre + y), (span, centre + y), *strings))
     turn = np.linspace(0, 2 * np.pi, 13)
     rim = zip(half_width * np.sin(turn), centre + half_length * np.cos(turn), strict=True)
     return [parts + [rod(a, b, thickness, colour) for a, b in pairwise(rim)]]

@@ -23,6 +23,8 @@ class Implement(NamedTuple):
     length: float
     thickness: float
     head: tuple[float, float] | None = None
+    strings: tuple[int, int, int] = (226, 228, 222)
+    gauge: float = 0.001
 
 
 class Ball(NamedTuple):
