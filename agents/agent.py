@@ -63,7 +63,7 @@ class Report:
 
 
 class Agent(nn.Module):
-    """Scores every action, and takes the best that is allowed. Its `state_dict` is what is saved."""
+    """Scores every action, and takes the best that is allowed. Its `state_dict` is saved."""
 
     # `labels`, `rewards` or `nothing`. The leaderboard shows it.
     learns_from = "nothing"

@@ -9,7 +9,6 @@ from sportsrec_encoders.heads.past import Past
 from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.rules import episode_return
 from sportsrec_env.envs.wrappers import evidence_slice
-from sportsrec_env.play import Outcomes
 
 _MOST_EPISODES = 50_000
 
@@ -33,14 +32,6 @@ class Replay:
         """The mean return of stopping where `stops` first holds."""
         steps = (stops | self.is_last).argmax(1)
         return float(self.returns[np.arange(len(steps)), steps].mean())
-
-
-def hindsight_oracle(game: Game) -> Outcomes:
-    """The best that any stopping rule could do on this evidence, if it knew the labels."""
-    clips = np.arange(game.num_clips)
-    replay = Replay(game, clips)
-    steps = replay.returns.argmax(1)
-    return Outcomes(replay.evidence[clips, steps].argmax(-1), steps, replay.returns[clips, steps])
 
 
 class Random(Agent):

@@ -151,6 +151,8 @@ def describe(game: Game, agent: str, seed: int, steps: int | None) -> dict[str, 
         "class_names": list(bank.class_names),
         "bank_hash": bank.hash,
         "bank_path": None if bank.path == BUILTIN_BANK else str(bank.path),
+        "reading": {key: dataset["source"].get(key) for key in ("fps", "layout")},
+        "encoder_cost": bank.record["encoder_cost"],
         "notes": bank.record["notes"],
         "versions": {library: version(library) for library in _LIBRARIES},
     }

@@ -1,0 +1,1 @@
+"""Scoring, benchmarks, the leaderboard and the command line."""

@@ -39,13 +39,13 @@ def check_embedding(branch: Branch, sample_shape: Sequence[int]) -> Findings:
         else "`embed` looks ahead: its rows change with later samples. Embed each by itself",
         "streaming": None
         if _close(features, one_by_one, _OTHER_KERNEL)
-        else "`embed` gives other features sample by sample than in a batch. Pool over time in a head",
+        else "`embed` differs between single samples and a batch. Pool over time in a head",
     }
 
 
 @torch.no_grad()
 def check_head(head: Head, features: Tensor) -> Findings:
-    """A head must give the same steps whatever follows, and step by step. `features` is (T, ...)."""
+    """A head must give the same whatever follows, and step by step. `features` is (T, ...)."""
     clip = features[torch.arange(2 * _SAMPLES) % len(features)][None]
     noise = torch.randn(clip.shape, generator=torch.Generator().manual_seed(0)).to(clip.device)
     clip = clip + 0.1 * clip.std() * noise * (clip != 1) * (clip != 0)

@@ -65,6 +65,11 @@ class Pipeline:
     def device(self) -> torch.device:
         return self.network.evidence.weight.device
 
+    def pose_format(self) -> tuple[Layout, int] | None:
+        """The layout of the poses that it reads, and their number of axes."""
+        pairs = zip(self.signatures, self.sample_shapes, strict=True)
+        return next(((s.layout, shape[-1] - 1) for s, shape in pairs if s.layout), None)
+
     def observe(self, clip: Clip) -> tuple[np.ndarray, np.ndarray]:
         """A clip's embedding (T, E) and evidence (T, 1 + branches, K), with no horizon."""
         timelines = [
@@ -138,7 +143,9 @@ def load_skeleton_head(folder: Path) -> Head:
     record = read_record(folder / "model.json", "fitted encoders")
     for index, entry in enumerate(record["branches"]):
         if entry["name"].startswith("stgcn"):
-            head = Branch(entry["name"], "pose", create_encoder(entry["name"])).make_head(_signature(entry))
+            head = Branch(entry["name"], "pose", create_encoder(entry["name"])).make_head(
+                _signature(entry)
+            )
             weights, prefix = load_file(folder / "weights.safetensors"), f"heads.{index}."
             own = {k.removeprefix(prefix): x for k, x in weights.items() if k.startswith(prefix)}
             head.load_state_dict(own)

@@ -35,14 +35,17 @@ class StreamingEncoder:
         ]
         self._present = torch.zeros(1, 1, len(self._features), device=pipeline.device)
 
-    def push(self, time: float, samples: Loaders) -> Iterator[Step]:
-        """Take the samples of one moment, by stream, and yield the steps that are now complete."""
+    def check_time(self, time: float) -> None:
         if not time > self._time or time < 0:
             raise SportsRecError(
-                f"Times are seconds from 0 on and must rise, but {time} follows {max(self._time, 0)}. "
+                f"Times are seconds and must rise, but {time} follows {max(self._time, 0)}. "
                 "Push the streams of one moment together."
             )
         check_length("The stream", time)
+
+    def push(self, time: float, samples: Loaders) -> Iterator[Step]:
+        """Take the samples of one moment, by stream, and yield the steps that are now complete."""
+        self.check_time(time)
         self._time = time
         pace = self._pipeline.step_seconds
         while self._next_step < first_step_seeing(time, pace):
@@ -59,14 +62,15 @@ class StreamingEncoder:
 
     @torch.inference_mode()
     def _step(self, after_end: bool = False) -> Step:
-        samples = {stream: load() for stream, load in self._unseen.items()}
+        read = {branch.stream for branch in self._pipeline.branches}
+        samples = {stream: load() for stream, load in self._unseen.items() if stream in read}
         self._unseen.clear()
         for index, branch in enumerate(self._pipeline.branches):
             if branch.stream in samples:
                 features = torch.from_numpy(branch.embed(samples[branch.stream][None]))[None]
                 if features.shape != self._features[index].shape:
                     raise SportsRecError(
-                        f"This {branch.stream} gives features of shape {tuple(features.shape[2:])}, "
+                        f"This {branch.stream} gives features of {tuple(features.shape[2:])}, "
                         f"but {branch.name} was fitted on {tuple(self._features[index].shape[2:])}."
                     )
                 self._features[index] = features.to(self._pipeline.device)

@@ -13,6 +13,14 @@ R = TypeVar("R")
 class SportsRecError(ValueError):
     """Bad input. The command line prints the message and no traceback."""
 
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        heading = [f"{len(self.problems)} problems:"] if len(self.problems) > 1 else []
+        return "\n".join(heading + self.problems)
+
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
     """Return `known[name]`, or raise an error that lists the choices."""
@@ -46,19 +54,23 @@ def reading(path: Path, expected: str) -> Iterator[None]:
 
 def raise_together(problems: Iterable[str]) -> None:
     """Report every problem of one pass in one error, a line each."""
-    found = list(dict.fromkeys(problems))
-    if found:
-        heading = [f"{len(found)} problems:"] if len(found) > 1 else []
-        raise SportsRecError("\n".join(heading + found))
+    if found := list(dict.fromkeys(problems)):
+        raise SportsRecError(*found)
 
 
-def collect(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Map `work` over all the items, and only then report those that failed."""
+def attempt(work: Callable[[T], R], items: Iterable[T]) -> tuple[list[R], list[str]]:
+    """Map `work` over the items: its results, and the problems of those on which it failed."""
     results, problems = [], []
     for item in items:
         try:
             results.append(work(item))
         except SportsRecError as error:
-            problems.append(str(error))
+            problems += error.problems
+    return results, problems
+
+
+def collect(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Map `work` over all the items, and only then report those that failed."""
+    results, problems = attempt(work, items)
     raise_together(problems)
     return results

@@ -61,12 +61,19 @@ def _digest_of_version(path: Path, size: int, changed: int) -> str:
 @contextmanager
 def atomically(target: Path) -> Iterator[Path]:
     """Yield a path to make a file or folder at, which becomes `target` if all goes well."""
+    with scratch_beside(target) as draft:
+        yield draft
+        draft.replace(target)
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """Yield a free path on the same disk, and clear away whatever is left there."""
     target = target.absolute()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{target.suffix}")
     try:
         yield draft
-        draft.replace(target)
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)

@@ -54,13 +54,14 @@ class _Keeper(BaseCallback):
     ) -> None:
         super().__init__()
         self._agent, self._val, self._checkpoint, self._advance = agent, val, checkpoint, advance
-        self._interval = steps / _VALIDATIONS
+        self._steps, self._interval = steps, steps / _VALIDATIONS
         self._clock = time.perf_counter()
         self.best: dict[str, torch.Tensor] = {}
         self.report = Report()
 
     def _on_step(self) -> bool:
-        return True
+        # An algorithm would otherwise finish its rollout, and learn from more than it was allowed.
+        return self.model.num_timesteps <= self._steps
 
     def _on_rollout_start(self) -> None:
         if self.model.num_timesteps >= self.report.env_steps + self._interval:
@@ -76,8 +77,8 @@ class _Keeper(BaseCallback):
         if all(score >= earlier for _, earlier in report.curve):
             self.best = deepcopy(model.policy.state_dict())
         self._advance(model.num_timesteps - report.env_steps)
-        report.env_steps = model.num_timesteps
-        report.curve.append((model.num_timesteps, score))
+        report.env_steps = min(model.num_timesteps, self._steps)
+        report.curve.append((report.env_steps, score))
         self.logger.record("val/return", score)
         self.logger.dump(model.num_timesteps)
         if self._checkpoint:

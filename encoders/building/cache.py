@@ -18,11 +18,11 @@ from sportsrec_encoders.pose.attach import with_estimated_poses
 from sportsrec_encoders.pose.estimator import PoseModel
 from sportsrec_env.bank import Bank
 from sportsrec_env.data import Dataset
-from sportsrec_env.errors import SportsRecError, collect, look_up
+from sportsrec_env.errors import SportsRecError, attempt, look_up, raise_together
 from sportsrec_env.progress import log, tracked
 from sportsrec_env.storage import atomically, cache_folder, digest
 
-_READER_OPTIONS = ("format", "protocol", "fps", "layout")
+READER_OPTIONS = ("format", "protocol", "fps", "layout")
 
 
 def cached_bank(
@@ -42,11 +42,11 @@ def cached_bank(
         **options: `format`, `protocol`, `fps` and `layout` for `open_dataset`, and the fields of
             `BankSettings`.
     """
-    known = dict.fromkeys([*_READER_OPTIONS, *(field.name for field in fields(BankSettings))])
+    known = dict.fromkeys([*READER_OPTIONS, *(field.name for field in fields(BankSettings))])
     for name in options:
         look_up("argument", name, known)
     options = {name: value for name, value in options.items() if value is not None}
-    reading = {name: options.pop(name) for name in _READER_OPTIONS if name in options}
+    reading = {name: options.pop(name) for name in READER_OPTIONS if name in options}
     settings = BankSettings(**options)
     dataset = _as_dataset(dataset, reading)
 
@@ -58,13 +58,14 @@ def cached_bank(
         dataset = with_estimated_poses(dataset, pose_model, required=encoder is not None)
     branches = branches or make_branches(default_spec(dataset.stream_names), (), device, precision)
 
-    contents = collect(
+    contents, problems = attempt(
         lambda clip: (
             [clip.id, clip.label, clip.group, clip.split]
             + [(name, stream.fingerprint) for name, stream in sorted(clip.streams.items())]
         ),
         tracked(dataset.clips, "Reading"),
     )
+    raise_together([*dataset.problems, *problems])
     sources = [Source(branch, dataset.clips) for branch in branches]
     path = cache_folder("banks", f"{_key(dataset, contents, sources, settings)}.bank")
     if not path.exists():

@@ -101,7 +101,7 @@ class CrossFit:
         return head.eval().requires_grad_(False)
 
     def _outputs(self, network: Network, rows: np.ndarray) -> list[Tensor]:
-        """For every step within the horizon: the heads' embedding and logits, the clip, the step."""
+        """For each step within the horizon: the embedding, the logits, the clip and the step."""
         return [
             torch.cat(parts) for parts in zip(*self._output_batches(network, rows), strict=True)
         ]

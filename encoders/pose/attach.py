@@ -17,8 +17,7 @@ from sportsrec_encoders.pose.estimator import (
     estimator_name,
     open_estimator,
 )
-from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Stream
-from sportsrec_env.data import tracking
+from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Stream, tracking
 from sportsrec_env.errors import reading
 from sportsrec_env.storage import atomically, cache_folder, digest
 
@@ -52,7 +51,9 @@ class EstimatedPoses(PoseStream):
 
 def with_estimated_poses(dataset: Dataset, model: PoseModel | None, required: bool) -> Dataset:
     """With no estimator at hand, the dataset stays as it is, with a note, unless `required`."""
-    lacking = {clip for clip in dataset.clips if "rgb" in clip.streams and "pose" not in clip.streams}
+    lacking = {
+        clip for clip in dataset.clips if "rgb" in clip.streams and "pose" not in clip.streams
+    }
     given = (clip.streams["pose"] for clip in dataset.clips if "pose" in clip.streams)
     example = next(given, None)
     if not lacking or (example and next(iter(example)).load().shape[-1] > 3):

@@ -88,7 +88,7 @@ class PoseFollower:
         people = np.asarray(self._estimator.estimate(frame, self._memory), np.float64)
         if people.size and people.shape[1:] != (len(layout.joints), 3):
             raise SportsRecError(
-                f"The pose estimator gave shape {people.shape}, not (people, {len(layout.joints)}, 3)."
+                f"The pose estimator gave {people.shape}, not (people, {len(layout.joints)}, 3)."
             )
         athlete = self._tracker.pick(time, people)
         points = np.full((len(layout.joints), 2), np.nan) if athlete is None else athlete

@@ -58,7 +58,7 @@ class Skeleton(nn.Module):
             self.register_buffer(name, tensor, persistent=False)
 
     def bones(self, poses: Tensor) -> tuple[Tensor, Tensor]:
-        """Each joint's offset from its parent, zero where that is unknown, and where it is known."""
+        """Each joint's offset from its parent, zero if unknown, and whether it is known."""
         parents = poses[:, :, self.parent]
         real = (self.parent != torch.arange(len(self.parent), device=poses.device))[:, None]
         known = poses[..., -1:] * parents[..., -1:] * real

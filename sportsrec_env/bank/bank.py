@@ -79,6 +79,11 @@ class Bank:
         clips = look_up("split", split, {name: self._ranges[name] for name in SPLITS})
         return range(self._ranges["copies"].stop) if copies and split == "train" else clips
 
+    def whole_clip_accuracy(self, split: str) -> np.ndarray:
+        """That of the fused evidence, and then of each stream's own."""
+        clips = self.episodes(split)
+        return np.mean(self.whole_clip[clips].argmax(-1) == self.labels[clips, None], 0)
+
     @cached_property
     def observations(self) -> np.ndarray:
         """Float32 (rows, embedding + K + 2), read-only."""

@@ -20,6 +20,8 @@ class Dataset:
         protocol: The official partition that gave the splits.
         official: The splits are published ones, followed even where they share a group.
         notes: What a user should be told. They are shown, and kept in banks and results.
+        problems: What kept clips from being listed. Nothing is encoded while there are any: they
+            are reported together with the files that turn out to be broken.
         source: Arguments of `open_dataset` that open it again, for rendering.
     """
 
@@ -31,6 +33,7 @@ class Dataset:
     protocol: str | None = None
     official: bool = False
     notes: Sequence[str] = ()
+    problems: Sequence[str] = ()
     source: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

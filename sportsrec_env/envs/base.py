@@ -24,7 +24,7 @@ def open_game(
     encoding = {name: value for name, value in arguments.items() if value is not None}
     if encoding and bank is not None:
         raise SportsRecError(
-            f"A bank is already encoded, so {', '.join(encoding)} cannot apply. Give one or the other."
+            f"A bank is already encoded, so {', '.join(encoding)} cannot apply. Give only one."
         )
     if encoding:
         # The one import that points upwards, made only when there is something to encode.

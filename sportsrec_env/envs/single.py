@@ -106,6 +106,11 @@ class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, int]):
             self.render()
         return self.observe(), reward, not goes_on, False, info
 
+    @property
+    def episode(self) -> int:
+        """The bank's index of the episode under way. It is for wrappers, and not for agents."""
+        return self.game.episodes[self._episode]
+
     def observe(self) -> np.ndarray:
         """The current observation."""
         return self._observations[self._row].copy()

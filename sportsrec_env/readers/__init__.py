@@ -4,8 +4,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from sportsrec_env.data import Dataset, Layout, get_layout
-from sportsrec_env.errors import SportsRecError, look_up
+from sportsrec_env.data import Dataset, Layout
+from sportsrec_env.errors import SportsRecError, look_up, raise_together
 from sportsrec_env.readers import (
     clip_list,
     finegym,
@@ -54,8 +54,6 @@ def open_dataset(
     root = Path(path).expanduser()
     if not root.exists():
         raise SportsRecError(f"{root}: no such folder. Give the folder that holds the dataset.")
-    if fps is not None and not 0 < fps < float("inf"):
-        raise SportsRecError(f"fps must be a positive number, not {fps}.")
     format = format or _recognise(root)
     reader = look_up("format", format, READERS)
     if protocol is not None and reader.protocols == ():
@@ -63,13 +61,13 @@ def open_dataset(
     if reader.protocols:
         known = {name.lower(): name for name in reader.protocols}
         protocol = look_up("protocol", str(protocol or reader.protocols[0]).lower(), known)
-    joints = None if layout is None else get_layout(layout)
-    options = ReadOptions(None if protocol is None else str(protocol), fps, joints)
+    options = ReadOptions.checked(protocol, fps, layout)
     dataset = reader.read(root, options)
     if not dataset.clips:
+        raise_together(dataset.problems)
         raise SportsRecError(f"{root}: holds no clips in the {format} format. Check the folder.")
     source = {"path": str(root.resolve()), "format": format, **vars(options)}
-    source["layout"] = joints and ",".join(joints.joints)
+    source["layout"] = options.layout and ",".join(options.layout.joints)
     return replace(dataset, protocol=dataset.protocol or options.protocol, source=source)
 
 

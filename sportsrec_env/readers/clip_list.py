@@ -1,4 +1,4 @@
-"""A `clips.csv` with `path` and `label`, and any of `group`, `split`, `pose`, `start`, `end`, `fps`."""
+"""A `clips.csv`: a row for each clip, with its `path` and `label` and whatever else is known."""
 
 import math
 import unicodedata
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sportsrec_env.data import Clip, Dataset
 from sportsrec_env.data.images import list_folder
-from sportsrec_env.errors import SportsRecError, collect, look_up, raise_together
+from sportsrec_env.errors import SportsRecError, attempt, look_up
 from sportsrec_env.formats.table import check_no_stray_cells, read_table
 from sportsrec_env.readers.folders import group_in_name
 from sportsrec_env.readers.media import Media
@@ -54,11 +54,14 @@ def _read(root: Path, options: ReadOptions) -> Dataset:
         name = Path(name.replace("\\", "/")).as_posix() + cut
         return Clip(name, label, streams, group or group_in_name(file.stem, label), part)
 
-    clips = sorted(collect(clip, zip(table.lines, texts, numbers, strict=True)), key=lambda c: c.id)
+    clips, problems = attempt(clip, zip(table.lines, texts, numbers, strict=True))
+    clips.sort(key=lambda clip: clip.id)
     repeated = [name for name, count in Counter(clip.id for clip in clips).items() if count > 1]
-    raise_together(f"{path}: lists {name} more than once. Keep one row." for name in repeated)
+    problems += [f"{path}: lists {name} more than once. Keep one row." for name in repeated]
     notes = [f"These columns of {path.name} are not used: {', '.join(unknown)}."] if unknown else []
-    return Dataset(path.resolve().parent.name, check_labels(path, clips), notes=notes)
+    return Dataset(
+        path.resolve().parent.name, check_labels(path, clips), notes=notes, problems=problems
+    )
 
 
 def _locate(folder: Path, name: str) -> Path:

@@ -6,8 +6,8 @@ from pathlib import Path
 from sportsrec_env.data import Clip, Dataset, Poses, PoseStream
 from sportsrec_env.data.layouts import JHMDB
 from sportsrec_env.data.video import VideoStream
-from sportsrec_env.readers.hmdb51 import official_entries
 from sportsrec_env.formats.matlab import read_mat
+from sportsrec_env.readers.hmdb51 import official_entries
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
 
 FPS = 30

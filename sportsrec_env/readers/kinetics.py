@@ -1,4 +1,4 @@
-"""Kinetics (Kay et al., 2017): its lists, and cuts named `<id>_<start>_<end>` as in its download."""
+"""Kinetics (Kay et al., 2017): its lists, and its cuts named `<id>_<start>_<end>`."""
 
 from pathlib import Path
 

@@ -68,7 +68,7 @@ class Media:
         kind = stream_kind(path)
         if kind is None:
             raise SportsRecError(
-                f"{path}: is not a video, a folder of images, a pose file or an array of embeddings."
+                f"{path}: is not a video, a folder of images, a pose file or embeddings."
             )
         given = fps or self._options.fps
         streams: dict[str, Stream] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Stream
 from sportsrec_env.data.images import ImageStream
 from sportsrec_env.data.layouts import PENN_ACTION
-from sportsrec_env.errors import collect
+from sportsrec_env.errors import attempt
 from sportsrec_env.formats.matlab import read_mat
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
 
@@ -33,8 +33,10 @@ def _label_files(root: Path) -> list[Path]:
 
 
 def _read(root: Path, options: ReadOptions) -> Dataset:
-    clips = collect(_clip, _label_files(root))
-    dataset = Dataset("penn-action", clips, step_seconds=0.1, horizon=20, official=True)
+    clips, problems = attempt(_clip, _label_files(root))
+    dataset = Dataset(
+        "penn-action", clips, step_seconds=0.1, horizon=20, official=True, problems=problems
+    )
     return available(dataset, CLIPS)
 
 

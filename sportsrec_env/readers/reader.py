@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sportsrec_env.data import Clip, Dataset, Layout
+from sportsrec_env.data import Clip, Dataset, Layout, get_layout
 from sportsrec_env.errors import SportsRecError
 
 SPLIT_NAMES = {
@@ -28,10 +28,23 @@ class ReadOptions:
     fps: float | None = None
     layout: Layout | None = None
 
+    @classmethod
+    def checked(
+        cls,
+        protocol: str | int | None = None,
+        fps: float | None = None,
+        layout: str | Layout | None = None,
+    ) -> "ReadOptions":
+        if fps is not None and not 0 < fps < float("inf"):
+            raise SportsRecError(f"fps must be a positive number, not {fps}.")
+        return cls(
+            None if protocol is None else str(protocol), fps, get_layout(layout) if layout else None
+        )
+
 
 @dataclass(frozen=True)
 class Reader:
-    """One layout of files. The first of `protocols` is the default. None leaves them to the files."""
+    """One layout of files. The first of `protocols` is the default; None if its files name them."""
 
     recognises: Callable[[Path], bool]
     read: Callable[[Path, ReadOptions], Dataset]
@@ -52,7 +65,7 @@ def check_labels(source: Path, clips: list[Clip]) -> list[Clip]:
 
 def available(dataset: Dataset, expected: int) -> Dataset:
     """Say so, and rename the task, if a download has fewer than the `expected` clips."""
-    found = len(dataset.clips)
+    found = len(dataset.clips) + len(dataset.problems)
     if found >= expected:
         return dataset
     note = (

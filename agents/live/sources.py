@@ -1,0 +1,54 @@
+"""Files and cameras as moments to push."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from heapq import merge
+
+import av
+
+from sportsrec_encoders.streaming import Loaders
+from sportsrec_env.data import Sample, Stream
+from sportsrec_env.data.timing import TOLERANCE
+from sportsrec_env.data.video import timed_frames
+from sportsrec_env.errors import SportsRecError
+
+
+def moments(streams: Mapping[str, Stream]) -> Iterator[tuple[float, Loaders]]:
+    """The samples of all streams in order of time, with those of one moment together."""
+
+    def named(name: str) -> Iterator[tuple[Sample, str]]:
+        return ((sample, name) for sample in streams[name])
+
+    time, loaders = 0.0, {}
+    for sample, name in merge(*map(named, streams), key=lambda item: item[0].time):
+        if loaders and sample.time > time + TOLERANCE:
+            yield time, loaders
+            loaders = {}
+        time = time if loaders else float(sample.time)
+        loaders[name] = sample.load
+    yield time, loaders
+
+
+class Camera(Stream):
+    """The system's camera with this number."""
+
+    def __init__(self, number: int) -> None:
+        self._number = number
+
+    @property
+    def fingerprint(self) -> str:
+        raise SportsRecError("A camera has no fixed content, so it cannot be part of a dataset.")
+
+    def __iter__(self) -> Iterator[Sample]:
+        name, number = f"Camera {self._number}", str(self._number)
+        device, driver, options = {
+            "darwin": (f"{number}:none", "avfoundation", {"framerate": "30"}),
+            "win32": (number, "vfwcap", {}),
+        }.get(sys.platform, (f"/dev/video{number}", "v4l2", {}))
+        try:
+            with av.open(device, "r", driver, options) as container:
+                yield from timed_frames(container, name)
+        except (av.FFmpegError, ValueError) as error:
+            raise SportsRecError(
+                f"{name} cannot be read ({error}). Check that it is connected."
+            ) from error

@@ -1,0 +1,160 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any, NoReturn
+
+READING = ("format", "protocol", "fps", "layout")
+ENCODING = (
+    *READING,
+    "encoder",
+    "fusion",
+    "encoder_seed",
+    "step_seconds",
+    "precision",
+    "pose_model",
+)
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "format": {"help": "the dataset's layout, if it is not recognised"},
+    "protocol": {"help": "an official partition, such as 2 or AS1"},
+    "fps": {"type": float, "help": "the rate of files that carry no times (30)"},
+    "layout": {"help": "a layout's name, or joints with commas, for poses that do not name theirs"},
+    "encoder": {"metavar": "SPEC", "help": "such as swin+stgcn, a timm model or module:Class"},
+    "fusion": {"help": "how the streams are joined (concat)"},
+    "encoder_seed": {"type": int, "metavar": "N", "help": "seeds the bank (0)"},
+    "step_seconds": {"type": float, "metavar": "S", "help": "the time between steps"},
+    "precision": {"help": "auto, which is bf16 where the hardware has it, or fp32"},
+    "pose_model": {"metavar": "FILE", "help": "a BlazePose .task file, or module:Class"},
+    "horizon": {"type": int, "metavar": "N", "help": "the most steps in an episode"},
+    "device": {"default": "auto", "help": "auto, cpu, cuda or cuda:N"},
+    "agent": {"help": "such as actrans, dqn, ppo-stop, threshold or module:Class"},
+    "seed": {"type": int, "default": 0, "metavar": "N", "help": "seeds the agent (0)"},
+    "steps": {"type": int, "metavar": "N", "help": "environment steps to train for"},
+    "wait_cost": {"type": float, "metavar": "COST", "help": "of one wait (0.5 / horizon)"},
+    "no_evidence": {"action": "store_true", "help": "show the agent the embedding alone"},
+    "overwrite": {"action": "store_true", "help": "replace what --out holds"},
+    "json": {"action": "store_true", "help": "print one JSON object"},
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def given(arguments: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    """Those of these options that the user set."""
+    values = {name: getattr(arguments, name, None) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser("sportsrec", description="Name a sports action as it unfolds, or wait.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, module: str, summary: str, *options: str) -> ArgumentParser:
+        added = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary.capitalize()}.",
+            allow_abbrev=name == "benchmark",
+        )
+        added.set_defaults(handler=f"{module}:{name.replace('-', '_')}")
+        for option in options:
+            added.add_argument(f"--{option.replace('_', '-')}", **_OPTIONS[option])
+        return added
+
+    game = "horizon", "no_evidence", "steps", "device"
+    for name, summary in ("run", "encode, train and evaluate"), ("train", "encode and train"):
+        sub = command(
+            name, "training", summary, *ENCODING, "agent", "seed", "wait_cost", *game, "overwrite"
+        )
+        sub.add_argument(
+            "dataset", nargs="?", type=Path, help="a dataset or a bank (the built-in bank)"
+        )
+        sub.add_argument("--bank", type=Path, help="a bank to train on")
+        sub.add_argument(
+            "--out", type=Path, metavar="DIR", help="the run's folder (a new one in runs/)"
+        )
+
+    sub = command("encode", "training", "make a bank", *ENCODING, "horizon", "device", "overwrite")
+    sub.add_argument("dataset", nargs="?", type=Path, help="a dataset (the built-in clips)")
+    sub.add_argument("--out", type=Path, required=True, metavar="BANK")
+    sub.add_argument("--quantised", action="store_true", help="store it at a third of the size")
+
+    sub = command(
+        "evaluate", "training", "play a run's test clips, and check its result", "agent", "json"
+    )
+    sub.add_argument("run", type=Path)
+    sub.add_argument("--bank", type=Path, help="where the run's bank is now")
+    sub.add_argument("--result", type=Path, metavar="FILE", help="a submitted result to check")
+
+    sub = command("demo", "demo", "train on the built-in task, and write a replay")
+    sub.add_argument(
+        "--out",
+        type=Path,
+        default=Path("runs/demo.gif"),
+        metavar="FILE",
+        help="the replay (runs/demo.gif)",
+    )
+
+    live = (
+        "encoder",
+        "agent",
+        "pose_model",
+        "fps",
+        "layout",
+        "device",
+        "precision",
+        "json",
+        "overwrite",
+    )
+    sub = command("predict", "deploying", "recognise one clip", *live)
+    sub.add_argument("run", type=Path)
+    sub.add_argument("file", help="a video, a folder of images, a pose file, or a camera's number")
+    sub.add_argument("--pose", type=Path, metavar="FILE", help="the video's poses")
+    sub.add_argument("--out", type=Path, metavar="VIDEO", help="write an annotated video")
+
+    sub = command("export", "deploying", "write a run as an ONNX model", "encoder", "overwrite")
+    sub.add_argument("run", type=Path)
+    sub.add_argument("--out", type=Path, metavar="FILE", help="the model (RUN/model.onnx)")
+
+    sub = command(
+        "check", "checking", "describe a dataset, and list all that is wrong with it", *READING
+    )
+    sub.add_argument("dataset", type=Path)
+    sub = command("check-encoder", "checking", "test and time an encoder", "device", "precision")
+    sub.add_argument("spec", help="such as swin, a timm model or module:Class")
+    sub.add_argument("--dataset", type=Path, help="test on samples like this dataset's")
+
+    shared = [name for name in ENCODING if name not in ("protocol", "encoder", "encoder_seed")]
+    sub = command("benchmark", "comparing", "run tasks, encoders, agents and seeds", *shared, *game)
+    for name, kind, default, about in (
+        ("tasks", str, ["built-in"], "built-in, banks, datasets, or names in SPORTSREC_DATA"),
+        ("protocols", str, [None], "official partitions"),
+        ("encoders", str, [None], "specs"),
+        ("encoder-seeds", int, [None], "seeds of the banks"),
+        (
+            "agents",
+            str,
+            ["actrans", "threshold", "backward-induction", "fixed-step"],
+            "names, or all",
+        ),
+        ("seeds", int, [0, 1, 2, 3, 4], "seeds of the agents (0 to 4)"),
+        ("wait-costs", float, [None], "costs of one wait"),
+    ):
+        sub.add_argument(
+            f"--{name}", nargs="+", type=kind, default=default, metavar="X", help=about
+        )
+    sub.add_argument("--folds", type=int, metavar="K", help="cross-validate by group")
+    sub.add_argument(
+        "--out", type=Path, default=Path("runs"), metavar="DIR", help="for the runs (runs)"
+    )
+
+    sub = command("leaderboard", "comparing", "check and rank results")
+    sub.add_argument(
+        "results", nargs="*", type=Path, help="files or folders (runs and benchmarks/results)"
+    )
+    sub.add_argument("--out", type=Path, metavar="DIR", help="write Markdown, CSV and HTML here")
+    return parser

@@ -1,0 +1,43 @@
+"""`demo`."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from sportsrec_agents import Task, create_agent
+from sportsrec_agents.agent import Training
+from sportsrec_benchmarks.terminal import print_table
+from sportsrec_env.bank import Bank
+from sportsrec_env.envs.game import Game
+from sportsrec_env.play import play
+from sportsrec_env.rendering.movie import check_movie_name, replay, write_movie
+
+_AGENTS = (
+    "actrans",
+    "backward-induction",
+    "threshold",
+    "fixed-step",
+    "last-step",
+    "first-step",
+    "random",
+)
+_REPLAYED = "badminton_smash", "football_throw_in", "tennis_serve"
+
+
+def demo(arguments: Namespace) -> None:
+    check_movie_name(arguments.out)
+    game = Game(Bank())
+    test, agents = game.on("test"), {name: create_agent(name, Task.of(game)) for name in _AGENTS}
+    rows = [("Agent", "Return", "Accuracy", "Waits")]
+    for name, agent in agents.items():
+        agent.fit(game, Training())
+        played = play(test, agent)
+        accuracy = np.mean(played.decisions == test.labels)
+        rows.append((name, f"{played.score:.3f}", f"{accuracy:.1%}", f"{played.steps.mean():.1f}"))
+    print_table(f"The built-in task, which is simulated: {test.num_clips} test clips", rows)
+
+    # One move each of the first three test athletes.
+    labels = map(game.bank.class_names.index, _REPLAYED)
+    clips = [int(np.flatnonzero(test.labels == label)[n]) for n, label in enumerate(labels)]
+    write_movie(arguments.out, replay(test, agents["actrans"], clips), 1 / game.bank.step_seconds)
+    print(f"A replay of actrans is {arguments.out}")

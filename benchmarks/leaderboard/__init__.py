@@ -1,0 +1,1 @@
+"""From results to ranked tables, in a terminal, Markdown, CSV and HTML."""

@@ -1,0 +1,158 @@
+"""The leaderboard's tables, as cells that every output format shows in its own way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sportsrec_benchmarks.leaderboard.boards import REFERENCE_AGENT, REWARD_BUDGET, Board, Row
+from sportsrec_benchmarks.leaderboard.statistics import (
+    Estimate,
+    interquartile_mean,
+    probability_of_improvement,
+)
+
+Value = str | float | Estimate | None
+
+
+class Column(NamedTuple):
+    """`style` formats a number. Only the `main` columns are shown where room is short."""
+
+    heading: str
+    style: str = ""
+    main: bool = True
+
+    def show(self, value: Value) -> str:
+        if isinstance(value, Estimate):
+            return "{} [{}, {}]".format(*(format(x, self.style) for x in value))
+        return (
+            "" if value is None else value if isinstance(value, str) else format(value, self.style)
+        )
+
+
+@dataclass(frozen=True)
+class Table:
+    """`board` is what it was made from, if one board."""
+
+    section: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Value]]
+    board: Board | None = None
+
+    def main_cells(self) -> list[list[str]]:
+        """The headings, and then the rows."""
+        kept = [(index, column) for index, column in enumerate(self.columns) if column.main]
+        rows = [[column.show(row[index]) for index, column in kept] for row in self.rows]
+        return [[column.heading for _, column in kept], *rows]
+
+
+def _mean(*keys: str) -> Callable[[Row], Any]:
+    return lambda row: row.mean(*keys)
+
+
+def _costs(key: str) -> dict[Column, Callable[[Row], Any]]:
+    return {
+        Column("Parameters", ",.0f", False): _mean(key, "parameters"),
+        Column("FLOPs", ".3g", False): _mean(key, "flops"),
+        Column("Latency (ms)", ".3f", False): _mean(key, "latency_ms"),
+    }
+
+
+_RETURN: dict[Column, Callable[[Row], Any]] = {
+    Column("Runs", "d"): lambda row: len(row.results),
+    Column("Return", ".3f"): lambda row: row.score,
+    Column("Behind the first", "+.3f"): lambda row: row.gap if any(row.gap) else None,
+    Column("Accuracy", ".1%"): _mean("test", "accuracy"),
+    Column("Waits", ".1f"): _mean("test", "mean_waits"),
+}
+_QUALITY = {
+    Column(heading, ".3f", False): _mean("test", key)
+    for key, heading in {
+        "macro_recall": "Macro recall",
+        "macro_f1": "Macro F1",
+        "auc": "AUC",
+        "false_alarm_rate": "False alarms",
+        "evidence_mae": "Evidence MAE",
+        "calibration_error": "Calibration error",
+        "earliness": "Earliness",
+        "harmonic_mean": "Harmonic mean",
+    }.items()
+}
+_STATUS = {Column("Status"): lambda row: row.status}
+_AGENTS = {
+    Column("Agent"): lambda row: row.name,
+    Column("Learns from"): lambda row: row.results[0].content["learns_from"],
+    **_RETURN,
+    Column("Training (s)", ".1f"): _mean("train_seconds"),
+    **_STATUS,
+    Column("Environment steps", ",.0f", False): _mean("env_steps"),
+    **_QUALITY,
+    **_costs("agent_cost"),
+}
+_ENCODERS = {
+    Column("Encoder"): lambda row: row.name,
+    Column("Banks", "d"): lambda row: len({r.content["bank_hash"] for r in row.results}),
+    **_RETURN,
+    Column("Whole-clip accuracy", ".1%"): _mean("test", "whole_clip_accuracy"),
+    **_STATUS,
+    **_QUALITY,
+    **_costs("encoder_cost"),
+}
+
+
+def agent_table(board: Board) -> Table:
+    table = _table("Agents", board, _AGENTS)
+    oracle = {
+        "Agent": "hindsight oracle (a bound)",
+        "Return": board.example.scores["oracle_return"],
+    }
+    bound = [oracle.get(column.heading) for column in table.columns]
+    return Table(table.section, table.title, table.columns, [*table.rows, bound], board)
+
+
+def encoder_table(board: Board) -> Table:
+    return _table(f"Encoders, with {REFERENCE_AGENT}", board, _ENCODERS)
+
+
+def overall_table(boards: Sequence[Board]) -> Table | None:
+    """The agents that played every task, each task on its board with the most agents."""
+    fullest: dict[str, Board] = {}
+    for board in sorted(boards, key=lambda board: -len(board.rows)):
+        settings = board.example.settings
+        if settings["evidence"] and settings["steps"] != REWARD_BUDGET:
+            fullest.setdefault(settings["task"], board)
+    tasks = [
+        {row.name: np.array([r.scores["return"] for r in row.results]) for row in board.rows}
+        for board in fullest.values()
+    ]
+    everywhere = sorted(set.intersection(*map(set, tasks))) if len(tasks) > 1 else []
+    if not everywhere:
+        return None
+    returns = {name: [task[name] for task in tasks] for name in everywhere}
+    means = {name: interquartile_mean(by_task) for name, by_task in returns.items()}
+    first, *_ = ranked = sorted(means, key=lambda name: -means[name].value)
+    rows: list[list[Value]] = [
+        [
+            rank,
+            name,
+            means[name],
+            None if name == first else probability_of_improvement(returns[first], returns[name]),
+        ]
+        for rank, name in enumerate(ranked, 1)
+    ]
+    columns = [
+        Column("Rank", "d"),
+        Column("Agent"),
+        Column("Interquartile mean", ".3f"),
+        Column("Chance that the first is better", ".2f"),
+    ]
+    return Table("Across tasks", ", ".join(sorted(fullest)), columns, rows)
+
+
+def _table(section: str, board: Board, columns: dict[Column, Callable[[Row], Any]]) -> Table:
+    rows = [
+        [rank, *(cell(row) for cell in columns.values())] for rank, row in enumerate(board.rows, 1)
+    ]
+    return Table(section, board.title, [Column("Rank", "d"), *columns], rows, board)
