@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save
 from sportsrec_agents.agent import Agent, Report, Task, Training
 from sportsrec_agents.own import fit_own, load_own, own_agent, save_own
 from sportsrec_agents.registry import create_agent
+from sportsrec_encoders.hardware import pick_device
 from sportsrec_env.bank import BUILTIN_BANK, Bank
 from sportsrec_env.envs.game import Game, GameOptions
 from sportsrec_env.errors import SportsRecError, reading
@@ -96,6 +97,7 @@ def train_run(
         raise SportsRecError(
             f"The seed must be 0 or more and steps 1 or more, not {seed} and {steps}."
         )
+    pick_device(device)
     task = Task.of(game)
     name = agent if isinstance(agent, str) else reference_to(agent)
     agent = own_agent(agent) if is_reference(name) else create_agent(name, task)

@@ -1,11 +1,16 @@
 """A causal ST-GCN: graph convolutions over the body, and convolutions over the steps so far."""
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch_geometric.nn.dense import DenseGraphConv
 
 from sportsrec_encoders.heads.past import Past
+
+# Importing it warns of deprecations in parts that we do not use.
+with warnings.catch_warnings(action="ignore"):
+    from torch_geometric.nn.dense import DenseGraphConv
 
 _WIDTH, _BLOCKS, _HIDDEN = 32, 2, 256
 

@@ -19,7 +19,7 @@ from sportsrec_encoders.skeleton.motion import Skeleton, path_statistics
 from sportsrec_env.errors import SportsRecError
 
 _BATCH, _BATCHES_A_DRAW, _LEARNING_RATE = 32, 4, 3e-3
-_FEWEST_EPOCHS, _MOST_EPOCHS, _USUAL_UPDATES = 8, 80, 800
+_FEWEST_EPOCHS, _MOST_EPOCHS, _FEWEST_UPDATES, _USUAL_UPDATES = 8, 80, 160, 800
 
 
 class StgcnHead(Head):
@@ -102,6 +102,7 @@ class StgcnHead(Head):
 
         epochs = np.clip(_USUAL_UPDATES * _BATCH / len(examples), _FEWEST_EPOCHS, _MOST_EPOCHS)
         updates = math.ceil(epochs * len(examples) / _BATCH / _BATCHES_A_DRAW) * _BATCHES_A_DRAW
+        updates = max(updates, _FEWEST_UPDATES)
         optimiser = torch.optim.AdamW(self.graph.parameters(), weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
             optimiser, _LEARNING_RATE, updates, pct_start=0.15, cycle_momentum=False

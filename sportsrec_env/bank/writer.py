@@ -87,7 +87,11 @@ class BankWriter:
 
     def _allocate(self, name: str, dtype: type, *shape: int) -> None:
         path = self._folder / f"{name}.npy"
-        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+        header = {
+            "descr": np.dtype(dtype).str,
+            "fortran_order": False,
+            "shape": tuple(map(int, shape)),
+        }
         # Really written, not sparse: a full disk then raises here, and not as a bus error later.
         with path.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)

@@ -104,7 +104,7 @@ def _video_track(container: av.container.InputContainer, source: object) -> av.V
     if not container.streams.video:
         raise SportsRecError(f"{source}: holds no video track.")
     track = container.streams.video[0]
-    limits.check_frame_size(source, track.width, track.height)
+    limits.check_frame_size(source, track.codec_context.width, track.codec_context.height)
     return track
 
 

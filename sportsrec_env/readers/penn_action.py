@@ -17,7 +17,7 @@ FPS, CLIPS = 30, 2326
 
 def _poses(path: Path) -> Poses:
     x, y, visible = read_mat(path, "x", "y", "visibility")
-    return Poses.at_rate(np.stack([x, y], -1), FPS, PENN_ACTION, visible > 0)
+    return Poses.at_rate(np.stack([x, y], -1).astype(float), FPS, PENN_ACTION, visible > 0)
 
 
 def _clip(path: Path) -> Clip:

@@ -35,7 +35,8 @@ def write_movie(path: Path, panels: Iterable[np.ndarray], fps: float) -> None:
         with av.open(str(draft), "w") as container:
             track = container.add_stream(codec, Fraction(fps).limit_denominator(1001))
             assert isinstance(track, av.VideoStream)
-            track.width, track.height, track.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+            encoder = track.codec_context
+            encoder.width, encoder.height, encoder.pix_fmt = WIDTH, HEIGHT, "yuv420p"
             for panel in panels:
                 container.mux(track.encode(av.VideoFrame.from_ndarray(panel, "rgb24")))
             container.mux(track.encode())

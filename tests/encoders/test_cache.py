@@ -1,0 +1,122 @@
+import importlib
+import shutil
+import sys
+import threading
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from support import MeanColour, cue_dataset
+
+from sportsrec_encoders import cached_bank, create_encoder, list_encoders
+from sportsrec_encoders.branch import Branch
+from sportsrec_encoders.pipeline import Pipeline
+from sportsrec_env.errors import SportsRecError
+
+SMALL = cue_dataset(train=6, test=2)
+
+
+class Joints:
+    stream = "pose"
+
+    def embed(self, poses):
+        return poses.reshape(len(poses), -1)
+
+
+@pytest.fixture
+def embedded(monkeypatch, tmp_path):
+    """The streams of which clips are embedded, starting from an empty cache."""
+    from sportsrec_encoders.building import features
+
+    streams, embed = [], features.embed_stream
+    monkeypatch.setenv("SPORTSREC_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(
+        features, "embed_stream", lambda b, *rest: streams.append(b.stream) or embed(b, *rest)
+    )
+    return streams
+
+
+def test_nothing_is_encoded_twice(clip_folder, embedded):
+    first = cached_bank(clip_folder, MeanColour(), copies=0)
+    assert embedded == ["rgb"] * 18
+    assert (
+        gym.make("SportsRec-v0", dataset=clip_folder, encoder=MeanColour(), copies=0).game.bank.path
+        == first.path
+    )
+    cached_bank(clip_folder, [MeanColour(), Joints()], copies=0)
+    assert embedded == ["rgb"] * 18 + ["pose"] * 18
+
+
+def test_an_edited_clip_is_encoded_again(clip_folder, embedded, tmp_path):
+    folder = shutil.copytree(clip_folder, tmp_path / "clips")
+    before = cached_bank(folder, Joints(), copies=0)
+    file = next(folder.glob("test/*/*/*.csv"))
+    file.write_text("\n".join(file.read_text().splitlines()[:-4]))
+    assert cached_bank(folder, Joints(), copies=0).hash != before.hash
+    assert len(embedded) == 19
+
+
+def test_the_same_seed_gives_the_same_bank(monkeypatch, tmp_path):
+    hashes = []
+    for cache, seed in enumerate([0, 0, 1]):
+        monkeypatch.setenv("SPORTSREC_CACHE", str(tmp_path / str(cache)))
+        hashes.append(cached_bank(SMALL, encoder_seed=seed, copies=1).hash)
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_edited_code_is_never_served_a_stale_bank(tmp_path, monkeypatch):
+    # The edit shows on real samples only: made-up ones lie between 0 and 1.
+    source = "def helper(x):\n    return x.clip({}, 9)\nclass Mine:\n    stream = 'signals'\n"
+    source += "    def embed(self, x):\n        return helper(x)\n"
+    monkeypatch.syspath_prepend(tmp_path)
+    hashes = []
+    for floor in ("-9", "-0.01"):
+        (tmp_path / "edited.py").write_text(source.format(floor))
+        sys.modules.pop("edited", None)
+        importlib.invalidate_caches()
+        hashes.append(cached_bank(SMALL, "edited:Mine", copies=0).hash)
+    assert hashes[0] != hashes[1]
+
+
+class Learnt(torch.nn.Linear):
+    stream = "signals"
+
+    def embed(self, samples):
+        return self(torch.tensor(samples))
+
+
+def test_edited_weights_are_never_served_a_stale_bank():
+    encoder = Learnt(4, 4)
+    encoder.lock = threading.Lock()
+    before = cached_bank(SMALL, encoder, copies=0)
+    assert cached_bank(SMALL, encoder, copies=0).path == before.path
+    encoder.weight.data *= -1
+    assert cached_bank(SMALL, encoder, copies=0).hash != before.hash
+    with pytest.raises(SportsRecError, match="no longer gives the features"):
+        Pipeline.load(before.path / "model", encoder)
+    with pytest.raises(SportsRecError, match="never imports code"):
+        Pipeline.load(before.path / "model")
+
+
+def test_an_entry_point(tmp_path, monkeypatch):
+    (info := tmp_path / "plug-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: plug\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[sportsrec.encoders]\ncolour = support:MeanColour\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "colour" in list_encoders()
+    assert isinstance(create_encoder("colour"), MeanColour)
+
+
+@pytest.mark.parametrize(
+    ("embed", "message"),
+    [
+        (lambda x: x[0], "must return"),
+        (lambda x: x * np.nan, "NaN"),
+        (lambda x: x.nope, "failed on signals"),
+    ],
+)
+def test_a_faulty_encoder_is_named(embed, message):
+    encoder = type("Faulty", (), {"embed": staticmethod(embed)})()
+    with pytest.raises(SportsRecError, match=message):
+        Branch("mine", "signals", encoder).embed(np.ones((2, 3)))

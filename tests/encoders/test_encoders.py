@@ -1,0 +1,111 @@
+from itertools import product
+
+import numpy as np
+import pytest
+import timm
+import torch
+from support import MOVES, MeanColour, athlete
+
+from sportsrec_encoders import Signature, create_encoder, list_encoders
+from sportsrec_encoders.branch import make_branches
+from sportsrec_encoders.examine import examine
+from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.pipeline import Pipeline
+from sportsrec_encoders.skeleton.augment import mirror
+from sportsrec_encoders.skeleton.motion import Skeleton
+from sportsrec_env.data import LAYOUTS, Clip, Poses, PoseStream
+from sportsrec_env.data.layouts import COCO
+from sportsrec_env.errors import SportsRecError
+from sportsrec_env.sim.clips import Take
+
+HEAVY = {"swin", "resnet18", "resnet50"}
+FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in HEAVY)) for n in list_encoders()]
+)
+def test_every_encoder_keeps_the_contract(name):
+    findings, _ = examine(make_branches(name)[0], None, "cpu")
+    assert len(findings) == 7
+    assert not any(findings.values())
+
+
+@pytest.mark.parametrize(("precision", "least"), [("fp32", 0.999999), ("auto", 0.999)])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_swin_is_timms_pretrained_model(precision, least, device):
+    model = timm.create_model(
+        "swin_tiny_patch4_window7_224.ms_in1k", pretrained=True, num_classes=0
+    )
+    mean, std = (torch.tensor(model.pretrained_cfg[key]) for key in ("mean", "std"))
+    with torch.no_grad():
+        expected = model.eval()(((torch.tensor(FRAMES) / 255 - mean) / std).permute(0, 3, 1, 2))
+    features = create_encoder("swin", device=device, precision=precision).embed(FRAMES)
+    assert (features.shape, features.dtype) == ((2, 768), np.float32)
+    assert torch.cosine_similarity(torch.tensor(features), expected).min() >= least
+
+
+def test_any_timm_model_by_name_and_depth_through_it():
+    (branch,) = make_branches("resnet18.a1_in1k", ["depth"])
+    depth = np.zeros((2, 60, 80))
+    depth[:, 10:50, 30:50] = 2000 + np.arange(20)
+    depth[1] /= 1000  # the same in metres
+    features = branch.embed(depth)
+    assert features.shape == (2, 512)
+    assert features[0] == pytest.approx(features[1], abs=0.05)
+
+
+def test_without_its_weights_an_encoder_stops(monkeypatch):
+    def offline(*_, **__):
+        raise OSError("no connection")
+
+    monkeypatch.setattr(timm, "create_model", offline)
+    with pytest.raises(SportsRecError, match=r"pretrained weights .* could not be loaded"):
+        create_encoder("swin").embed(FRAMES)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_stgcn_takes_any_layout_and_streams(layout):
+    poses = torch.tensor(Poses.at_rate(athlete()[:9], 30, COCO).converted(layout).packed())[None]
+    head = create_encoder("stgcn").make_head(Signature(poses.shape[2:], 3, layout)).eval()
+    whole, past = head(poses, Past())[0], Past()
+    for step in range(9):
+        assert torch.allclose(head(poses[:, step : step + 1], past)[0], whole[:, step], atol=1e-4)
+        past = past.continued()
+
+
+def test_only_a_learned_adjacency_is_trained():
+    for name, learned in ("stgcn", True), ("stgcn-fixed", False):
+        head = create_encoder(name).make_head(Signature((17, 3), 3, COCO))
+        assert head.graph.blocks[0].adjacency.requires_grad == learned
+
+
+def test_a_bent_knee_is_the_same_mirrored_or_scaled():
+    points, skeleton = athlete("football_kick"), Skeleton(COCO)
+
+    def knee(poses, side):
+        bones = skeleton(poses, Past()).bone[0, :, COCO.find([f"{side}_knee", f"{side}_ankle"])]
+        return torch.cosine_similarity(bones[:, 0], bones[:, 1])
+
+    poses, scaled = (
+        torch.tensor(Poses.at_rate(x, 30, COCO).packed())[None] for x in (points, 5 * points + 9)
+    )
+    assert knee(poses, "right").min() < 0.8
+    assert torch.allclose(knee(poses, "right"), knee(mirror(poses, skeleton), "left"), atol=1e-4)
+    assert torch.allclose(knee(poses, "right"), knee(scaled, "right"), atol=1e-4)
+
+
+def test_stgcn_learns_the_moves(fused_bank):
+    pipeline, right = Pipeline.load(fused_bank.path / "model", MeanColour()), []
+    for number, move in product(range(10, 25), MOVES):
+        poses = Poses.at_rate(athlete(move, number)[:46], 60, COCO)
+        _, evidence = pipeline.observe(Clip("", "", {"pose": PoseStream(lambda p=poses: p)}))
+        right.append(fused_bank.class_names[evidence[-1, 0].argmax()] == move)
+    assert np.mean(right) > 0.8
+
+
+def test_unknown_names():
+    with pytest.raises(SportsRecError, match="Did you mean 'stgcn'"):
+        create_encoder("stgnc")
+    with pytest.raises(SportsRecError, match="could not be made"):
+        create_encoder("no_such_module:Encoder")

@@ -1,0 +1,28 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+def test_an_example_runs_and_beats_chance(example, tmp_path):
+    out = subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True)
+    assert float(re.search(r"return: (\S+)", out)[1]) > 0.4
+
+
+def test_an_own_agent_goes_from_the_command_line_to_the_leaderboard(
+    sportsrec, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(EXAMPLES)
+    agent = "--agent", "own_agent:Patient"
+    sportsrec("run", *agent, "--out", tmp_path / "run")
+    assert "never imports code" in sportsrec("evaluate", tmp_path / "run", fails=True)
+    sportsrec("evaluate", tmp_path / "run", *agent)
+    assert re.search(
+        r"own_agent:Patient +rewards .* reproduced", sportsrec("leaderboard", tmp_path)
+    )
