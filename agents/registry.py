@@ -1,6 +1,7 @@
 """Agents by name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from sportsrec_agents import rules
@@ -14,7 +15,9 @@ AGENTS: dict[str, Callable[[Task], Agent]] = {
     "actrans": Actrans,
     **{name: partial(SB3Agent, preset=preset) for name, preset in PRESETS.items()},
     **{
-        f"{name}-stop": partial(SB3Agent, preset=preset, stop_or_wait=True)
+        f"{name}-stop": partial(
+            SB3Agent, preset=replace(preset, steps=preset.steps // 2), stop_or_wait=True
+        )
         for name, preset in PRESETS.items()
     },
     "random": rules.Random,

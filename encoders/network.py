@@ -1,6 +1,7 @@
 """Every branch's head and their fusion, as one causal network."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,7 @@ _STEPS_AT_ONCE = 128
 class Network(nn.Module):
     def __init__(self, heads: Sequence[Head], embedding_dim: int, horizon: int) -> None:
         super().__init__()
-        self.heads = nn.ModuleList(heads).eval()
+        self.heads = cast(Sequence[Head], nn.ModuleList(heads).eval())
         with torch.no_grad():
             shapes = [head(torch.zeros(1, 1, *head.signature.shape), Past()) for head in heads]
         self.projection = Projection(

@@ -65,10 +65,10 @@ class Pipeline:
     def device(self) -> torch.device:
         return self.network.evidence.weight.device
 
-    def pose_format(self) -> tuple[Layout, int] | None:
-        """The layout of the poses that it reads, and their number of axes."""
+    def pose_format(self) -> tuple[Layout | None, int]:
+        """The layout of the poses that it reads, if any, and their number of axes."""
         pairs = zip(self.signatures, self.sample_shapes, strict=True)
-        return next(((s.layout, shape[-1] - 1) for s, shape in pairs if s.layout), None)
+        return next(((s.layout, shape[-1] - 1) for s, shape in pairs if s.layout), (None, 0))
 
     def observe(self, clip: Clip) -> tuple[np.ndarray, np.ndarray]:
         """A clip's embedding (T, E) and evidence (T, 1 + branches, K), with no horizon."""
@@ -121,9 +121,12 @@ class Pipeline:
             branches, heads = [], []
             for index, entry in enumerate(record["branches"]):
                 name = entry["name"]
-                if not is_reference(name):
-                    made = create_encoder(name, device=device, precision=precision)
-                elif (made := next(own, None)) is None:
+                made = (
+                    next(own, None)
+                    if is_reference(name)
+                    else create_encoder(name, device=device, precision=precision)
+                )
+                if made is None:
                     raise SportsRecError(
                         f"{folder}: was made with your encoder {name}, and a file never imports "
                         f"code. Supply it again: --encoder {name}, or `encoder=` in Python."

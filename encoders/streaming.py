@@ -16,7 +16,7 @@ Loaders = Mapping[str, Callable[[], np.ndarray]]
 
 
 class Step(NamedTuple):
-    index: int
+    number: int
     embedding: np.ndarray
     evidence: np.ndarray
     after_end: bool

@@ -34,7 +34,7 @@ def data():
 
 
 @pytest.fixture
-def no_pose_model(monkeypatch):
+def no_data(monkeypatch):
     monkeypatch.delenv("SPORTSREC_DATA", raising=False)
 
 

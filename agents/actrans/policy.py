@@ -59,7 +59,7 @@ class WaitingPolicy(DQNPolicy):
     ) -> None:
         self._sizes = width, dropout
         super().__init__(*args, **kwargs)
-        context = [self.q_net.context.weight]
+        context = [self.q_net.get_parameter("context.weight")]
         others = [p for p in self.q_net.parameters() if p is not context[0]]
         groups = [{"params": context, "weight_decay": decay}, {"params": others, "weight_decay": 0}]
         self.optimizer = torch.optim.AdamW(groups, fused=True)

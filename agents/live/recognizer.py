@@ -59,7 +59,7 @@ class Recognizer:
     def __init__(self, run: Run, pipeline: Pipeline, pose_model: PoseModel | None = None) -> None:
         self.run, self.pipeline, self.task = run, pipeline, run.task
         self.streams = {branch.stream for branch in pipeline.branches}
-        self.layout, self._axes = pipeline.pose_format() or (None, 0)
+        self.layout, self._axes = pipeline.pose_format()
         self._pose_model = pose_model
         self._player = Player(run.agent)
         self.reset()
@@ -195,7 +195,7 @@ class Recognizer:
         for step in steps:
             shown = [step.evidence] if task.evidence else []
             self.observation = np.concatenate([step.embedding, *shown, [0, 0]], dtype=np.float32)
-            write_clock(self.observation, step.index, step.after_end, task.horizon)
+            write_clock(self.observation, step.number, step.after_end, task.horizon)
             self.evidence.append(step.evidence)
             mask = np.append(np.ones(task.classes, bool), not self.observation[-1])
             action = int(self._player.act(self.observation[None], mask[None])[0])
@@ -204,7 +204,7 @@ class Recognizer:
                 self.decision = Decision(
                     label=task.class_names[action] if named else None,
                     confidence=float(step.evidence[action]) if named else 0.0,
-                    seconds=round(step.index * self.pipeline.step_seconds, 6),
+                    seconds=round(step.number * self.pipeline.step_seconds, 6),
                     evidence=np.array(self.evidence),
                 )
                 break

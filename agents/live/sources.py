@@ -1,10 +1,11 @@
 """Files and cameras as moments to push."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from heapq import merge
 
 import av
+import numpy as np
 
 from sportsrec_encoders.streaming import Loaders
 from sportsrec_env.data import Sample, Stream
@@ -19,7 +20,8 @@ def moments(streams: Mapping[str, Stream]) -> Iterator[tuple[float, Loaders]]:
     def named(name: str) -> Iterator[tuple[Sample, str]]:
         return ((sample, name) for sample in streams[name])
 
-    time, loaders = 0.0, {}
+    time = 0.0
+    loaders: dict[str, Callable[[], np.ndarray]] = {}
     for sample, name in merge(*map(named, streams), key=lambda item: item[0].time):
         if loaders and sample.time > time + TOLERANCE:
             yield time, loaders

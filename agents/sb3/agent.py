@@ -40,8 +40,12 @@ class SB3Agent(Agent):
         """The policy's keyword arguments."""
         if self._evidence is None:
             return {"features_extractor_class": Rescaled, **self.preset.network}
-        extractor = {"features_extractor_kwargs": {"evidence": self._evidence}}
-        return {"features_extractor_class": Confidence, **extractor, **self.preset.network}
+        return {
+            **self.preset.network,
+            "net_arch": self.preset.network["net_arch"] and [64],
+            "features_extractor_class": Confidence,
+            "features_extractor_kwargs": {"evidence": self._evidence},
+        }
 
     def fit(self, game: Game, training: Training) -> Report:
         preset = self.preset

@@ -9,12 +9,21 @@ _TOP = 3
 
 
 class Rescaled(BaseFeaturesExtractor):
-    """The observation, scaled so that a freshly initialised network can tell its parts apart."""
+    """The observation, scaled so that a freshly initialised network can tell its parts apart.
 
-    def __init__(self, observation_space: spaces.Box) -> None:
+    `noise` blurs the embedding in training, so that clips cannot be memorised by it.
+    """
+
+    noise: Tensor
+
+    def __init__(self, observation_space: spaces.Box, noise: float = 0.0) -> None:
         super().__init__(observation_space, observation_space.shape[0])
+        self._noisy = noise > 0
+        self.register_buffer("noise", noise * torch.tensor(observation_space.low < 0), False)
 
     def forward(self, observations: Tensor) -> Tensor:
+        if self.training and self._noisy:
+            observations = observations + self.noise * torch.randn_like(observations)
         return 4 * observations
 
 

@@ -27,33 +27,42 @@ def falling(rate: float) -> LinearSchedule:
 
 
 _Q_LEARNING = {
-    "learning_rate": falling(3e-3),
-    "buffer_size": 300_000,
+    "learning_rate": falling(6e-3),
+    "buffer_size": 200_000,
     "learning_starts": 5000,
-    "batch_size": 512,
+    "batch_size": 256,
     "train_freq": 1,
+    "gradient_steps": 2,
     "target_update_interval": 3000,
     "exploration_fraction": 0.5,
-    "exploration_final_eps": 0.15,
+    # Q-learning is off-policy, and with many classes most of them would otherwise go untried.
+    "exploration_final_eps": 0.5,
 }
+_Q_NETWORK = {"net_arch": [256], "features_extractor_kwargs": {"noise": 0.1}}
 _PPO = {
-    "learning_rate": falling(3e-3),
-    "n_steps": 16,
-    "batch_size": 512,
-    "n_epochs": 4,
+    "learning_rate": falling(1e-2),
+    "n_steps": 8,
+    "batch_size": 1024,
+    "n_epochs": 3,
     "gae_lambda": 0.9,
     "ent_coef": 0.03,
 }
+_RECURRENT = {**_PPO, "batch_size": 256, "n_epochs": 1}
 _A2C = {"learning_rate": falling(5e-3), "n_steps": 4, "ent_coef": 0.03, "normalize_advantage": True}
-_ACTOR = {"net_arch": [128]}
+_ACTOR = {"net_arch": [64]}
 
 PRESETS = {
-    "dqn": Preset(DQN, 400_000, 64, _Q_LEARNING, {"net_arch": [128, 128]}),
-    "qrdqn": Preset(QRDQN, 300_000, 64, _Q_LEARNING, {"net_arch": [128, 128], "n_quantiles": 8}),
-    "ppo": Preset(PPO, 600_000, 256, _PPO, _ACTOR),
-    "maskable-ppo": Preset(MaskablePPO, 600_000, 256, _PPO, _ACTOR),
+    "dqn": Preset(DQN, 200_000, 128, _Q_LEARNING, _Q_NETWORK),
+    "qrdqn": Preset(QRDQN, 200_000, 128, _Q_LEARNING, {**_Q_NETWORK, "n_quantiles": 4}),
+    "ppo": Preset(PPO, 400_000, 256, _PPO, _ACTOR),
+    "maskable-ppo": Preset(MaskablePPO, 400_000, 256, _PPO, _ACTOR),
     "recurrent-ppo": Preset(
-        RecurrentPPO, 200_000, 128, _PPO, {"net_arch": [], "lstm_hidden_size": 64}, "MlpLstmPolicy"
+        RecurrentPPO,
+        120_000,
+        128,
+        _RECURRENT,
+        {"net_arch": [], "lstm_hidden_size": 48},
+        "MlpLstmPolicy",
     ),
-    "a2c": Preset(A2C, 1_000_000, 128, _A2C, _ACTOR),
+    "a2c": Preset(A2C, 600_000, 256, _A2C, _ACTOR),
 }

@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from sportsrec_benchmarks.speed import SUITE
+
 READING = ("format", "protocol", "fps", "layout")
 ENCODING = (
     *READING,
@@ -157,4 +159,10 @@ def make_parser() -> ArgumentParser:
         "results", nargs="*", type=Path, help="files or folders (runs and benchmarks/results)"
     )
     sub.add_argument("--out", type=Path, metavar="DIR", help="write Markdown, CSV and HTML here")
+
+    sub = command("speed", "timing", "time each part beside its peer", "json")
+    sub.add_argument("--only", nargs="+", choices=SUITE, default=list(SUITE), help="these parts")
+    sub.add_argument(
+        "--quick", action="store_true", help="a twentieth of the video and the training"
+    )
     return parser

@@ -70,7 +70,7 @@ class Result:
                 if stated != score and not np.allclose(stated, score, 0, 2e-6):
                     values = (
                         f" is {stated}, and its records give {score}"
-                        if np.isscalar(score)
+                        if not isinstance(score, list)
                         else " is not what its records give"
                     )
                     raise SportsRecError(f"{path}: disagrees with itself: `{name}`{values}.")

@@ -100,7 +100,9 @@ def build_bank(
         for episode in ordered
     ]
     clips = {part: [episode.clip for episode in found] for part, found in episodes.items()}
-    writer = BankWriter(folder, clips, np.minimum(lengths, horizon), record, settings.quantised)
+    writer = BankWriter(
+        folder, clips, [min(n, horizon) for n in lengths], record, settings.quantised
+    )
     with progress("Writing the bank", len(ordered)) as advance:
         for indices in _batches(ordered, lengths):
             batch = [ordered[index] for index in indices]

@@ -27,13 +27,13 @@ def assign_folds(
             "Add clips, or remove the class."
         )
     groups = len({clip.group_or_id for clip in clips})
-    shares = np.ones(groups if 1 < groups <= _MOST_SINGLE_GROUP_FOLDS else _FOLDS)
+    shares = [1.0] * (groups if 1 < groups <= _MOST_SINGLE_GROUP_FOLDS else _FOLDS)
     folds = deal(clips, shares, seed)
 
     labels = np.array([clip.label for clip in clips])
     confined = [name for name in class_names if len(set(folds[labels == name])) == 1]
     for name in confined:
-        rows = np.flatnonzero(labels == name)
+        rows = np.flatnonzero(labels == name).tolist()
         folds[rows] = deal([clips[row] for row in rows], shares, seed, by_group=False)
         if len(set(folds[rows])) == 1:
             raise SportsRecError(f"All training clips of {name!r} have the same content.")

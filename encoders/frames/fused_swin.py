@@ -7,6 +7,7 @@ biases and masks are added up beforehand.
 
 from collections.abc import Callable
 from copy import deepcopy
+from typing import Any
 
 import torch
 from timm.models import swin_transformer as swin
@@ -15,9 +16,11 @@ from torch import Tensor, nn
 _TYPICAL_ROWS = 784  # guides how oneDNN lays a matrix out
 
 
-def can_fuse(model: nn.Module) -> bool:
+def can_fuse(model: Any) -> bool:
     """Whether the model is a Swin whose windows tile every stage without padding."""
-    blocks = [part for part in model.modules() if type(part) is swin.SwinTransformerBlock]
+    blocks: list[Any] = [
+        part for part in model.modules() if type(part) is swin.SwinTransformerBlock
+    ]
     return (
         type(model) is swin.SwinTransformer
         and torch.backends.mkldnn.is_available()
@@ -29,12 +32,12 @@ def can_fuse(model: nn.Module) -> bool:
     )
 
 
-def fuse(model: swin.SwinTransformer, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
+def fuse(model: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
     """A function from normalised images (N, 3, H, W) to pooled features (N, D)."""
     layers: list[Callable[[Tensor], Tensor]] = [deepcopy(model.patch_embed).to(dtype)]
     for stage in model.layers:
         if isinstance(stage.downsample, swin.PatchMerging):
-            merging = deepcopy(stage.downsample).to(dtype)
+            merging: Any = deepcopy(stage.downsample).to(dtype)
             merging.reduction = _PackedLinear(merging.reduction, dtype)
             layers.append(merging)
         layers += [_Block(block, dtype) for block in stage.blocks]
@@ -54,7 +57,7 @@ class _PackedLinear(nn.Module):
         weight = linear.weight.detach().to(dtype)
         self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
         self.bias = None if linear.bias is None else linear.bias.detach().to(dtype)
-        self.activation = ("gelu", [], "none") if gelu else ("none", [], "")
+        self.activation: tuple[Any, ...] = ("gelu", [], "none") if gelu else ("none", [], "")
 
     def forward(self, x: Tensor, plus: Tensor | None = None) -> Tensor:
         if plus is not None:
@@ -63,7 +66,7 @@ class _PackedLinear(nn.Module):
 
 
 class _Block:
-    def __init__(self, block: swin.SwinTransformerBlock, dtype: torch.dtype) -> None:
+    def __init__(self, block: Any, dtype: torch.dtype) -> None:
         height, width = block.input_resolution
         grid = torch.arange(height * width).view(1, height, width, 1)
         shifted = grid.roll([-shift for shift in block.shift_size], (1, 2))

@@ -94,6 +94,6 @@ class TimmEncoder:
     def _forward(self) -> Callable[[Tensor], Tensor]:
         if self.is_fused:
             return fuse(self.model, self.dtype)
-        model = deepcopy(self.model).to(self.device, memory_format=torch.channels_last)
+        model = deepcopy(self.model).to(self.device).to(memory_format=torch.channels_last)
         autocast = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)
         return lambda images: autocast(model)(images)

@@ -56,7 +56,7 @@ def open_estimator(model: PoseModel | None = None) -> PoseEstimator:
 
     from sportsrec_encoders.pose.blazepose import BlazePose
 
-    if model:
+    if model and isinstance(model, str | PathLike):
         return BlazePose(Path(model, BLAZEPOSE_FILE) if Path(model).is_dir() else Path(model))
     folders = [cache_folder("models")]
     if data := os.environ.get("SPORTSREC_DATA"):

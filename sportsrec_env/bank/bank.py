@@ -27,7 +27,7 @@ def observation_slices(embedding_dim: int, classes: int) -> dict[str, slice]:
     return {"embedding": slice(0, embedding_dim), **evidence, "clock": slice(clock, clock + 2)}
 
 
-def write_clock(observations: np.ndarray, step: Any, is_last: Any, horizon: int) -> None:
+def write_clock(observations: Any, step: Any, is_last: Any, horizon: int) -> None:
     """Fill in the last two columns: how far the episode has come, and whether it must end."""
     observations[..., -2] = step / horizon
     observations[..., -1] = is_last | (step == horizon - 1)

@@ -92,7 +92,9 @@ class AthleteTracker:
 
 
 def follow_athlete(
-    times: Sequence[float] | np.ndarray, frames: Sequence[Sequence[np.ndarray]], layout: Layout
+    times: Sequence[float] | np.ndarray,
+    frames: Sequence[Sequence[np.ndarray] | np.ndarray],
+    layout: Layout,
 ) -> Poses:
     """The athlete's poses, from the people of each frame, who are (J, C + 1) with scores last."""
     axes = next((len(people[0][0]) - 1 for people in frames if len(people)), 2)
@@ -103,7 +105,7 @@ def follow_athlete(
             points[index] = athlete
         elif not crowded and len(people):
             points[index] = _sure_points(people[0])
-    return Poses(np.asarray(times, np.float64), points, ~np.isnan(points).any(-1), layout)
+    return Poses(np.asarray(times, np.float64), points, ~np.isnan(points[..., 0]), layout)
 
 
 def _sure_points(person: np.ndarray) -> np.ndarray:

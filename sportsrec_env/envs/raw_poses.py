@@ -1,7 +1,7 @@
 """Raw poses as observations, for those who train a skeleton encoder with the agent."""
 
 from functools import lru_cache
-from typing import Any
+from typing import cast
 
 import gymnasium
 import numpy as np
@@ -10,6 +10,7 @@ from gymnasium import spaces
 from sportsrec_env.bank.clips import clips_of
 from sportsrec_env.data import PoseStream
 from sportsrec_env.data.timing import latest_samples
+from sportsrec_env.envs.single import SportsRecEnv
 from sportsrec_env.errors import SportsRecError
 
 
@@ -19,7 +20,7 @@ class RawPoses(gymnasium.ObservationWrapper, gymnasium.utils.RecordConstructorAr
     def __init__(self, env: gymnasium.Env) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        self._base: Any = env.unwrapped
+        self._base = cast(SportsRecEnv, env.unwrapped)
         bank = self._base.game.bank
         streams = [clip.streams.get("pose") for clip in clips_of(bank)]
         self._streams = [stream for stream in streams if isinstance(stream, PoseStream)]

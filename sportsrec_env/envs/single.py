@@ -14,7 +14,7 @@ from sportsrec_env.envs.rules import judge, may_wait
 _STARTS_AT_ONCE = 512
 
 
-class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, int]):
+class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, Any]):
     """An action unfolds. Name it, or wait and see more.
 
     ## Actions

@@ -1,6 +1,6 @@
 """Wrappers that leave an agent only the choice of when to stop."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -8,6 +8,8 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from sportsrec_env.envs.single import SportsRecEnv
+from sportsrec_env.envs.vector import SportsRecVectorEnv
 from sportsrec_env.errors import SportsRecError
 
 STOP, WAIT = 0, 1
@@ -34,7 +36,7 @@ class StopOrWait(gymnasium.ActionWrapper, gymnasium.utils.RecordConstructorArgs)
     def __init__(self, env: gymnasium.Env) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        self._base: Any = env.unwrapped
+        self._base = cast(SportsRecEnv, env.unwrapped)
         self._evidence = evidence_slice(self._base.observation_slices, "StopOrWait")
         self.action_space = Discrete(2)
 
@@ -50,7 +52,7 @@ class VectorStopOrWait(VectorWrapper):
 
     def __init__(self, env: VectorEnv) -> None:
         super().__init__(env)
-        self._base: Any = env.unwrapped
+        self._base = cast(SportsRecVectorEnv, env.unwrapped)
         self._evidence = evidence_slice(self._base.observation_slices, "StopOrWait")
         self.single_action_space = Discrete(2)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

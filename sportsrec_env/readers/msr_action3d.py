@@ -33,7 +33,7 @@ PROTOCOLS = (*SUBSETS, *(f"{subset}-{test}" for subset in SUBSETS for test in TR
 def _poses(path: Path) -> Poses:
     # The fourth column, a confidence, is 0 on some good joints. Lost frames are all zero.
     points = np.loadtxt(path).reshape(-1, 20, 4)[..., :3]
-    return Poses.at_rate(points, FPS, MSR_ACTION3D, points.any(-1))
+    return Poses.at_rate(points, FPS, MSR_ACTION3D, np.abs(points).sum(-1) > 0)
 
 
 def _depth(path: Path) -> tuple[np.ndarray, np.ndarray]:

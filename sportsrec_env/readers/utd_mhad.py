@@ -24,7 +24,7 @@ CLASSES = """
 def _poses(path: Path) -> Poses:
     (joints,) = read_mat(path, "d_skel")
     points = np.atleast_3d(joints).transpose(2, 0, 1)
-    return Poses.at_rate(points, FPS, UTD_MHAD, points.any(-1))
+    return Poses.at_rate(points, FPS, UTD_MHAD, np.abs(points).sum(-1) > 0)
 
 
 def _series(path: Path, key: str, time_axis: int, fps: float) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,6 @@ from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.single import SportsRecEnv
 from sportsrec_env.errors import look_up
 from sportsrec_env.play import Player, Policy
-from sportsrec_env.rendering.panel import HEIGHT, WIDTH
 from sportsrec_env.storage import atomically
 
 PAUSE_SECONDS = 1.0  # for which a decision stays in view
@@ -36,8 +35,9 @@ def write_movie(path: Path, panels: Iterable[np.ndarray], fps: float) -> None:
             track = container.add_stream(codec, Fraction(fps).limit_denominator(1001))
             assert isinstance(track, av.VideoStream)
             encoder = track.codec_context
-            encoder.width, encoder.height, encoder.pix_fmt = WIDTH, HEIGHT, "yuv420p"
-            for panel in panels:
+            for index, panel in enumerate(panels):
+                if index == 0:
+                    encoder.height, encoder.width, encoder.pix_fmt = *panel.shape[:2], "yuv420p"
                 container.mux(track.encode(av.VideoFrame.from_ndarray(panel, "rgb24")))
             container.mux(track.encode())
 

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 _ARM = [(-80, 140), (0, 178), (-90, 120), (0, 150), (-40, 100)]
 _LEG = [(-50, 120), (-15, 80), (0, 140)]
 # The range of every degree of freedom. `moves.toml` says what each means.
-LIMITS = {
+LIMITS: dict[str, list[tuple[float, float]]] = {
     "shift": [(-2, 2), (0, 1), (-2, 2)],
     "body": [(-np.inf, np.inf)] * 3,
     "spine": [(-70, 70), (-30, 60), (-35, 35)],

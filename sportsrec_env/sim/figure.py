@@ -160,7 +160,7 @@ def _ball(ball: Ball, path: np.ndarray, toward_camera: np.ndarray) -> list[Solid
             [(0.7 * s, -0.68), (0.46 * s, -0.25), (0.46 * s, 0.25), (0.7 * s, 0.68)]
             for s in (-1, 1)
         ]
-        for seam in ([(0, -0.97), (0, 0.97)], [(-0.97, 0), (0.97, 0)], *arcs):
+        for seam in ([(0.0, -0.97), (0.0, 0.97)], [(-0.97, 0.0), (0.97, 0.0)], *arcs):
             markings += [
                 Capsule(spot(*a), spot(*b), 0.002, 0.002, _DARK) for a, b in pairwise(seam)
             ]

@@ -45,7 +45,7 @@ def test_blazepose_finds_nobody_in_an_empty_frame(data):
     assert not pose.valid.any()
 
 
-def test_without_an_estimator_video_runs_on_frames_and_says_so(videos, no_pose_model):
+def test_without_an_estimator_video_runs_on_frames_and_says_so(videos, no_data):
     dataset = with_estimated_poses(open_dataset(videos), None, required=False)
     assert dataset.stream_names == ["rgb"]
     assert "run on their frames alone" in dataset.notes[-1]
