@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from sportsrec_env.data import LAYOUTS
+
 pytestmark = pytest.mark.slow
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -26,3 +28,18 @@ def test_an_own_agent_goes_from_the_command_line_to_the_leaderboard(
     assert re.search(
         r"own_agent:Patient +rewards .* reproduced", sportsrec("leaderboard", tmp_path)
     )
+
+
+@pytest.mark.parametrize(
+    "page",
+    [EXAMPLES.parent / "README.md", *sorted(EXAMPLES.parent.glob("docs/*.md"))],
+    ids=lambda path: path.stem,
+)
+def test_code_in_the_docs_runs_and_their_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sportsrec_env.data.layouts.LAYOUTS", dict(LAYOUTS))
+    text = page.read_text(encoding="utf-8")
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, {"__name__": "__main__"})
+    for target in re.findall(r"\]\(([\w./-]+)[)#]", text):
+        assert (page.parent / target).exists()

@@ -10,33 +10,37 @@ from sportsrec_agents.sb3.presets import Preset, falling
 from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.wrappers import evidence_slice
 
-PRESET = Preset(
-    HindsightDQN,
-    steps=200_000,
-    num_envs=1024,
-    settings={
+_STEPS, _STEPS_A_BATCH, _ROUNDS, _UPDATES = 200_000, 2000, 10, 500
+
+
+def preset_for(horizon: int, steps: int | None = None) -> Preset:
+    """It learns from whole episodes, so it takes as many of them at once as the steps allow."""
+    steps = steps or max(_STEPS, 1000 * horizon)
+    num_envs = max(min(steps // (_ROUNDS * horizon), 1024), 1)
+    settings = {
         "learning_rate": falling(1e-2),
-        "buffer_size": 12_000,
-        "learning_starts": 20_000,
-        "batch_size": 96,
-        "train_freq": 1,
-        "gradient_steps": 3,
-    },
-)
+        "buffer_size": max(_STEPS // horizon, 2 * num_envs),
+        "learning_starts": num_envs * horizon,
+        "batch_size": max(_STEPS_A_BATCH // horizon, 16),
+        "train_freq": max(horizon // 4, 1),
+        "gradient_steps": max(round(_UPDATES / (4 * _ROUNDS)), 1),
+    }
+    return Preset(HindsightDQN, steps, num_envs, settings)
 
 
 class Actrans(SB3Agent):
     learns_from = "labels"
 
-    def __init__(self, task: Task, preset: Preset = PRESET) -> None:
+    def __init__(self, task: Task) -> None:
         evidence_slice(task.slices, "actrans")
-        super().__init__(task, preset)
+        super().__init__(task, preset_for(task.horizon))
 
     def network(self) -> dict[str, Any]:
         return dict(self.preset.network)
 
     def fit(self, game: Game, training: Training) -> Report:
+        if training.steps:
+            self.preset = preset_for(game.horizon, training.steps)
         # It reaches every step by waiting, so starting midway would only hide the early ones.
-        return super().fit(
-            Game(game.bank, game.split, replace(game.options, random_starts=0)), training
-        )
+        options = replace(game.options, random_starts=0)
+        return super().fit(Game(game.bank, game.split, options), training)
