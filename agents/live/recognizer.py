@@ -124,9 +124,16 @@ class Recognizer:
 
     def recognise(self, clip: str | PathLike[str] | Mapping[str, Stream]) -> Decision:
         """The decision on a file, or on a clip's streams, read no further than it needs."""
-        streams = clip if isinstance(clip, Mapping) else Media(ReadOptions()).streams(Path(clip))
+        streams = clip if isinstance(clip, Mapping) else self.open(clip)
         deque(self.follow(streams), 0)
         return self.finish()
+
+    def open(
+        self, path: str | PathLike[str], pose: Path | None = None, **reading: Any
+    ) -> dict[str, Stream]:
+        """A file's streams. `fps` and `layout` are those of the run's dataset, unless given."""
+        options = ReadOptions.checked(**self.run.record["reading"] | reading)
+        return Media(options).streams(Path(path), pose)
 
     def follow(self, streams: Mapping[str, Stream]) -> Iterator[tuple[float, Loaders]]:
         """Start anew, push a clip's moments and yield each, until there is a decision."""

@@ -1,5 +1,6 @@
 """The `sportsrec` command. It imports no more than the command at hand needs."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     # For `module:Class`. Last, so that a user's file cannot shadow a library.
     sys.path.append(str(Path.cwd()))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a class's name may not fit the terminal
     notes = logging.StreamHandler()
     log.addHandler(notes)
     log.setLevel(logging.INFO)

@@ -14,8 +14,6 @@ from sportsrec_benchmarks.terminal import printable
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_env.data import Stream
 from sportsrec_env.errors import SportsRecError
-from sportsrec_env.readers.media import Media
-from sportsrec_env.readers.reader import ReadOptions
 from sportsrec_env.rendering.movie import check_movie_name, write_movie
 
 
@@ -25,7 +23,7 @@ def predict(arguments: Namespace) -> None:
         _check_absent(arguments.out, arguments.overwrite)
     options = given(arguments, ("encoder", "agent", "pose_model", "device", "precision"))
     recognizer = Recognizer.load(arguments.run, **options)
-    streams = _open(arguments, recognizer.run)
+    streams = _open(arguments, recognizer)
     if arguments.out:
         write_movie(arguments.out, annotate.annotated(recognizer, streams), annotate.FPS)
     decision = recognizer.finish() if arguments.out else recognizer.recognise(streams)
@@ -47,12 +45,11 @@ def export(arguments: Namespace) -> None:
     print(f"{out}: ONNX Runtime reproduces it.")
 
 
-def _open(arguments: Namespace, run: Run) -> dict[str, Stream]:
+def _open(arguments: Namespace, recognizer: Recognizer) -> dict[str, Stream]:
     path = Path(arguments.file)
     if arguments.file.isdigit() and not path.exists():
         return {"rgb": Camera(int(arguments.file))}
-    options = ReadOptions.checked(**run.record["reading"] | given(arguments, ("fps", "layout")))
-    return Media(options).streams(path, arguments.pose)
+    return recognizer.open(path, arguments.pose, **given(arguments, ("fps", "layout")))
 
 
 def _check_absent(path: Path, overwrite: bool) -> None:

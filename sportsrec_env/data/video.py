@@ -26,16 +26,15 @@ _ANY_METADATA: dict[str, Any] = (
 
 @dataclass(frozen=True)
 class VideoStream(Stream):
-    """The frames of a file from `start` to `end` seconds. `fps` overrides the file's timing."""
+    """The frames of a file from `start` to `end` seconds."""
 
     path: Path
     start: float = 0.0
     end: float | None = None
-    fps: float | None = None
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.origin, float(self.start), self.end, self.fps)
+        return digest(self.origin, float(self.start), self.end)
 
     @cached_property
     def origin(self) -> str:
@@ -45,12 +44,12 @@ class VideoStream(Stream):
 
     def frame_rate(self) -> float:
         with reading(self.path, "a video"), self._open() as container:
-            return self.fps or _nominal_rate(_video_track(container, self.path))
+            return _nominal_rate(_video_track(container, self.path))
 
     def __iter__(self) -> Iterator[Sample]:
         first = None
         with reading(self.path, "a video"), self._open() as container:
-            for time, load in timed_frames(container, self.path, self.start, self.fps):
+            for time, load in timed_frames(container, self.path, self.start):
                 if self.end is not None and time > self.end + TOLERANCE:
                     break
                 if time >= self.start - TOLERANCE:
@@ -68,7 +67,7 @@ class VideoStream(Stream):
             options={"protocol_whitelist": "file"},
             **_ANY_METADATA,
         )
-        if self.end is None and container.duration and not self.fps:
+        if self.end is None and container.duration:
             limits.check_length(self.path, container.duration / av.time_base - self.start)
         return container
 
@@ -77,16 +76,15 @@ def timed_frames(
     container: av.container.InputContainer,
     source: object,
     skip_to: float = 0.0,
-    fps: float | None = None,
 ) -> Iterator[Sample]:
     """Decode a file or camera, timed from its first frame. Some before `skip_to` are left out."""
     track = _video_track(container, source)
-    interval = 1 / (fps or _nominal_rate(track))
+    interval = 1 / _nominal_rate(track)
     pixel_aspect = float(track.sample_aspect_ratio or 1)
     frames = container.decode(track)
     origin, time = None, -interval
     while (frame := next(frames, None)) is not None:
-        if fps or frame.time is None:
+        if frame.time is None:
             time += interval
         else:
             if origin is None:

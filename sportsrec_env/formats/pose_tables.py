@@ -46,7 +46,7 @@ def read_pose_table(path: Path, fps: float | None, layout: Layout | None) -> Pos
         for name, column in part.items()
         if name not in ("x", "y", "z")
     }
-    people[:, list(scores), -1] = table.numbers(list(scores.values()))
+    people[:, list(scores), -1] = np.nan_to_num(table.numbers(list(scores.values())), nan=1)
     people[~points.any(1)] = 0  # a frame of zeros is how many tools say "nobody"
 
     times, moment = np.unique(_times(table, fps), return_inverse=True)

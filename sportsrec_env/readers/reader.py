@@ -1,5 +1,6 @@
 """What a dataset reader is."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,15 +53,19 @@ class Reader:
 
 
 def check_labels(source: Path, clips: list[Clip]) -> list[Clip]:
-    """Refuse labels or groups that differ only in letter case: they may be one or two."""
+    """Refuse labels or groups that differ only in case or punctuation: they may be one or two."""
     for kind in ("label", "group"):
         spellings: dict[str, str] = {}
         for name in filter(None, (getattr(clip, kind) for clip in clips)):
-            if (other := spellings.setdefault(name.casefold(), name)) != name:
+            if (other := spellings.setdefault(_gist(name), name)) != name:
                 raise SportsRecError(
                     f"{source}: has the {kind}s {other!r} and {name!r}. Spell them alike, or apart."
                 )
     return clips
+
+
+def _gist(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().strip(".,;:").split())
 
 
 def available(dataset: Dataset, expected: int) -> Dataset:

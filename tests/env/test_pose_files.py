@@ -72,7 +72,7 @@ def test_ambiguous_tables_name_the_cause(tmp_path, content, message):
 
 
 def test_blanks_and_low_scores_are_masked(tmp_path):
-    (tmp_path / "a.csv").write_text("time,nose_x,nose_y,nose_score\n0,1,2,1\n1,,,1\n2,1,2,0\n")
+    (tmp_path / "a.csv").write_text("time,nose_x,nose_y,nose_score\n0,1,2,\n1,,,1\n2,1,2,0\n")
     assert read_poses(tmp_path / "a.csv").valid[:, 0].tolist() == [True, False, False]
 
 
