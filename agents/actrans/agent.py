@@ -10,12 +10,12 @@ from sportsrec_agents.sb3.presets import Preset, falling
 from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.wrappers import evidence_slice
 
-_STEPS, _STEPS_A_BATCH, _ROUNDS, _UPDATES = 200_000, 2000, 10, 500
+_STEPS, _STEPS_A_BATCH, _ROUNDS, _UPDATES = 100_000, 1200, 5, 300
 
 
 def preset_for(horizon: int, steps: int | None = None) -> Preset:
     """It learns from whole episodes, so it takes as many of them at once as the steps allow."""
-    steps = steps or max(_STEPS, 1000 * horizon)
+    steps = steps or max(_STEPS, 2000 * horizon)
     num_envs = max(min(steps // (_ROUNDS * horizon), 1024), 1)
     settings = {
         "learning_rate": falling(1e-2),
@@ -23,7 +23,7 @@ def preset_for(horizon: int, steps: int | None = None) -> Preset:
         "learning_starts": num_envs * horizon,
         "batch_size": max(_STEPS_A_BATCH // horizon, 16),
         "train_freq": max(horizon // 4, 1),
-        "gradient_steps": max(round(_UPDATES / (4 * _ROUNDS)), 1),
+        "gradient_steps": _UPDATES // (4 * _ROUNDS),
     }
     return Preset(HindsightDQN, steps, num_envs, settings)
 

@@ -25,7 +25,7 @@ class HindsightDQN(DQN):
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": WaitingPolicy}
 
     def __init__(
-        self, policy: str, env: VecEnv, *, trace: float = 0.7, trust: float = 0.5, **settings: Any
+        self, policy: str, env: VecEnv, *, trace: float = 0.7, trust: float = 0.75, **settings: Any
     ) -> None:
         self.trace, self.trust = trace, trust
         self.wait_cost, horizon = (env.get_attr(name, 0)[0] for name in ("wait_cost", "horizon"))

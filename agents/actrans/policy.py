@@ -9,43 +9,33 @@ from torch import Tensor, nn
 
 from sportsrec_agents.sb3.extractors import Confidence
 
+_WIDTH, _CLASS_WEIGHT_DECAY = 48, 3.0
+
 
 class WaitingQNetwork(QNetwork):
     """Q(label) is that label's probability. Q(wait) is the best of those, plus a learnt gain.
 
-    The gain depends mostly on how sure the evidence is and on the clock. Which classes are in
-    doubt, and how far the action has come, matter too, but could give a clip away, so they are
-    dropped out heavily.
+    The gain depends on how sure the evidence is, on the clock, and on which classes are in doubt.
+    It is not shown the embedding, by which it would memorise the training clips.
     """
 
-    def __init__(
-        self,
-        observation_space: spaces.Box,
-        action_space: spaces.Discrete,
-        width: int,
-        dropout: float,
-    ) -> None:
-        clock = observation_space.shape[0] - 2
-        evidence = slice(clock - int(action_space.n) + 1, clock)
+    def __init__(self, observation_space: spaces.Box, action_space: spaces.Discrete) -> None:
+        clock, classes = observation_space.shape[0] - 2, int(action_space.n) - 1
+        evidence = slice(clock - classes, clock)
         confidence = Confidence(observation_space, evidence)
         super().__init__(observation_space, action_space, confidence, confidence.features_dim, [])
-        self.evidence, self.dropout = evidence, dropout
-        self.sureness = nn.Linear(confidence.features_dim, width)
-        self.context = nn.Linear(clock, width, bias=False)
+        self.evidence = evidence
+        self.sureness = nn.Linear(confidence.features_dim, _WIDTH)
+        self.classes = nn.Linear(classes, _WIDTH, bias=False)
         self.q_net = nn.Sequential(
-            nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 1)
+            nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, 1)
         )
-        nn.init.zeros_(self.context.weight)
+        nn.init.zeros_(self.classes.weight)
 
     def gain(self, observations: Tensor) -> Tensor:
         """(..., D) → (...): how much more waiting is worth than answering now."""
-        context = observations[..., :-2]
-        if self.training:
-            # One mask for all the steps of an episode, or it would average out.
-            kept = torch.rand_like(context[..., :1, :]) > self.dropout
-            context = context * kept / (1 - self.dropout)
-        hidden = self.sureness(self.features_extractor(observations)) + self.context(context)
-        return 0.3 * self.q_net(hidden)[..., 0]
+        sureness = self.sureness(self.features_extractor(observations))
+        return 0.3 * self.q_net(sureness + self.classes(observations[..., self.evidence]))[..., 0]
 
     def forward(self, obs: Any) -> Tensor:
         evidence = obs[:, self.evidence]
@@ -54,19 +44,15 @@ class WaitingQNetwork(QNetwork):
 
 
 class WaitingPolicy(DQNPolicy):
-    def __init__(
-        self, *args: Any, width: int = 48, dropout: float = 0.3, decay: float = 3.0, **kwargs: Any
-    ) -> None:
-        self._sizes = width, dropout
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        context = [self.q_net.get_parameter("context.weight")]
-        others = [p for p in self.q_net.parameters() if p is not context[0]]
-        groups = [{"params": context, "weight_decay": decay}, {"params": others, "weight_decay": 0}]
-        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        # What is particular to a class rests on few clips, so it is pulled towards zero.
+        particular = self.q_net.get_parameter("classes.weight")
+        shared = [weight for weight in self.q_net.parameters() if weight is not particular]
+        groups = [{"params": [particular], "weight_decay": _CLASS_WEIGHT_DECAY}, {"params": shared}]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=0, fused=True)
 
     def make_q_net(self) -> WaitingQNetwork:
         assert isinstance(self.observation_space, spaces.Box)
         assert isinstance(self.action_space, spaces.Discrete)
-        return WaitingQNetwork(self.observation_space, self.action_space, *self._sizes).to(
-            self.device
-        )
+        return WaitingQNetwork(self.observation_space, self.action_space).to(self.device)

@@ -45,11 +45,11 @@ def observe_poses(
     """COCO joints in pixels, with jitter, a bias for each joint, lost joints and lost frames."""
     exact = camera.project(camera.view(np.stack([points[joint] for joint in COCO.joints], 1)))
     frames, joints, _ = exact.shape
-    noise = rng.uniform(0.003, 0.012)
+    noise = rng.uniform(0.003, 0.016)
     noisy = exact + noise * (rng.normal(size=exact.shape) + rng.normal(size=(joints, 2)))
 
     valid = ((exact >= 0) & (exact <= 1)).all(-1) & (rng.random((frames, joints)) > 0.02)
-    for _ in range(rng.poisson(3)):
+    for _ in range(rng.poisson(4)):
         start = rng.integers(frames)
         lost = slice(None) if rng.random() < 0.15 else rng.integers(joints)
         valid[start : start + rng.integers(2, 9), lost] = False

@@ -20,7 +20,7 @@ FRAME_SIZE = 224
 # Motion is the skeleton's job. Pictures show the equipment, and cost far more to encode.
 PICTURE_FPS = 2.5
 # Every athlete makes each move once. Only encoders learn from the `fit` athletes.
-ATHLETES = {"fit": 60, "train": 100, "val": 24, "test": 48}
+ATHLETES = {"fit": 32, "train": 100, "val": 24, "test": 48}
 _SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
 
 
