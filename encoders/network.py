@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsrec_encoders.fusion import Evidence, Projection
+from sportsrec_encoders.heads.committee import Committee
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
 
@@ -23,7 +24,16 @@ class Network(nn.Module):
         self.projection = Projection(
             [embedding.shape[-1] for embedding, _ in shapes], embedding_dim
         )
-        self.evidence = Evidence([logits.shape[-2] for _, logits in shapes], horizon)
+        members = [logits.shape[-2] for _, logits in shapes]
+        self.evidence = Evidence(members, heads[0].signature.classes, horizon)
+
+    def take_advice(self, others: Sequence["Network"]) -> None:
+        """Have the other networks' heads advise those of ours that gain by it."""
+        heads = [
+            Committee(head, [other.heads[index] for other in others]) if head.takes_advice else head
+            for index, head in enumerate(self.heads)
+        ]
+        self.heads = cast(Sequence[Head], nn.ModuleList(heads).eval())
 
     def forward(
         self, features: Sequence[Tensor], present: Tensor, past: Past

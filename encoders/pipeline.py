@@ -15,6 +15,7 @@ from sportsrec_encoders.branch import Branch, EncoderSpec, make_branches
 from sportsrec_encoders.building.features import embed_stream
 from sportsrec_encoders.contract import Signature
 from sportsrec_encoders.hardware import pick_device
+from sportsrec_encoders.heads.committee import Committee
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.identity import made_up_samples
 from sportsrec_encoders.network import Network
@@ -92,6 +93,7 @@ class Pipeline:
             shape = self.sample_shapes[index]
             weights[f"canary.{index}"] = _canary(branch, shape)
             described = {"name": branch.name, "stream": branch.stream, "sample_shape": shape}
+            described["advisers"] = len(getattr(self.network.heads[index], "advisers", ()))
             branches.append(described | asdict(signature))
         (folder / "weights.safetensors").write_bytes(save(weights))
         record = {
@@ -133,7 +135,7 @@ class Pipeline:
                     )
                 branches.append(branch := Branch(name, entry["stream"], made))
                 _check_unchanged(branch, entry["sample_shape"], weights.pop(f"canary.{index}"))
-                heads.append(branch.make_head(_signature(entry)))
+                heads.append(_make_head(branch, entry))
             network = Network(heads, record["embedding_dim"], record["horizon"])
             network.load_state_dict(weights)
             shapes = [entry["sample_shape"] for entry in record["branches"]]
@@ -146,19 +148,19 @@ def load_skeleton_head(folder: Path) -> Head:
     record = read_record(folder / "model.json", "fitted encoders")
     for index, entry in enumerate(record["branches"]):
         if entry["name"].startswith("stgcn"):
-            head = Branch(entry["name"], "pose", create_encoder(entry["name"])).make_head(
-                _signature(entry)
-            )
+            head = _make_head(Branch(entry["name"], "pose", create_encoder(entry["name"])), entry)
             weights, prefix = load_file(folder / "weights.safetensors"), f"heads.{index}."
             own = {k.removeprefix(prefix): x for k, x in weights.items() if k.startswith(prefix)}
             head.load_state_dict(own)
-            return head.eval()
+            return (head.chair if isinstance(head, Committee) else head).eval()
     raise SportsRecError(f"{folder.parent}: was made without `stgcn`. Encode the dataset with it.")
 
 
-def _signature(entry: dict[str, Any]) -> Signature:
+def _make_head(branch: Branch, entry: dict[str, Any]) -> Head:
     layout = entry["layout"] and Layout(**entry["layout"])
-    return Signature(tuple(entry["shape"]), entry["classes"], layout)
+    signature = Signature(tuple(entry["shape"]), entry["classes"], layout)
+    chair, *advisers = (branch.make_head(signature) for _ in range(1 + entry["advisers"]))
+    return Committee(chair, advisers) if advisers else chair
 
 
 def _canary(branch: Branch, shape: Sequence[int]) -> Tensor:

@@ -65,6 +65,10 @@ def build_bank(
         features = torch.tensor(store[store.source.example].values[:12], device=device)
         require(store.branch, check_head(head, features))
 
+    # With clips of its own to learn from, the final network plays every split, and needs no help.
+    if not dataset.split("fit"):
+        final.take_advice(fold_networks)
+
     unseen_by = {clip: fold_networks[fold] for clip, fold in zip(learners, folds, strict=True)}
     episodes = {
         split: [_Episode(clip, unseen_by.get(clip, final)) for clip in dataset.split(split)]

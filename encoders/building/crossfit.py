@@ -65,9 +65,9 @@ class CrossFit:
             held_out.append(logits[folds == fold])
 
         order = folds.argsort(stable=True)
-        labels = torch.as_tensor(self._labels(self.clips), device=self.device)[clip[order]]
-        importance = 1 / labels.bincount()[labels]
-        final.evidence.fit(torch.cat(held_out), step[order], labels, importance, len(sample))
+        labels = torch.as_tensor(self._labels(self.clips), device=self.device)
+        counts = labels.bincount() * len(sample) / len(labels)
+        final.evidence.fit(torch.cat(held_out), step[order], labels[clip[order]], counts)
         for network in networks:
             network.evidence = final.evidence
         return final, networks

@@ -74,6 +74,9 @@ class Head(nn.Module):
     A new head is fitted for every fold, and its `state_dict` is what gets saved.
     """
 
+    # For a head whose fit depends on chance: the folds' heads then join it in a `Committee`.
+    takes_advice = False
+
     def __init__(self, signature: Signature) -> None:
         super().__init__()
         self.signature = signature

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from sportsrec_encoders.contract import Signature
 from sportsrec_encoders.heads.discriminant import Discriminant
@@ -20,7 +21,8 @@ _EMBEDDING_WIDTH = 64
 class Probe(Head):
     """Linear discriminants on running statistics. Override `pool` to use other statistics."""
 
-    shrinkages: tuple[float, ...] = (0.02, 0.3, 0.95)
+    analyses: tuple[float, ...] = (0.05, 0.7)
+    regressions: tuple[float, ...] = (0.2, 0.9)
     narrow: Tensor | None
     sketch: Tensor
     centre: Tensor
@@ -31,7 +33,7 @@ class Probe(Head):
         narrow = _random_projection(width, _MAX_WIDTH) if width > _MAX_WIDTH else None
         self.register_buffer("narrow", narrow)
         pooled = self._pooled(torch.zeros(1, 1, *signature.shape), Past()).shape[-1]
-        self.discriminant = Discriminant(pooled, signature.classes, self.shrinkages)
+        self.discriminant = Discriminant(pooled, signature.classes, self.analyses, self.regressions)
         self.register_buffer("sketch", _random_projection(pooled, _EMBEDDING_WIDTH))
         self.register_buffer("centre", torch.zeros(_EMBEDDING_WIDTH))
 
@@ -44,13 +46,11 @@ class Probe(Head):
         pooled = self._pooled(features, past)
         logits = self.discriminant(pooled)
         # What tells the classes apart, and beside it, at the same length, a sketch of all the rest.
-        parts = (
-            logits.mean(-2) - logits.mean((-2, -1))[..., None],
-            pooled @ self.sketch - self.centre,
-        )
-        return torch.cat(
-            [torch.nn.functional.normalize(part, dim=-1) for part in parts], -1
-        ), logits
+        verdict = logits[..., -1, :] - logits[..., -1, :].mean(-1, keepdim=True)
+        # Not quite to unit length: a verdict of "no idea" would be mere rounding, magnified.
+        verdict = verdict * (verdict.square().sum(-1, keepdim=True) + 0.25).rsqrt()
+        rest = F.normalize(pooled @ self.sketch - self.centre, dim=-1)
+        return torch.cat([verdict, rest], -1), logits
 
     @torch.no_grad()
     def fit(self, examples: Examples, rng: np.random.Generator) -> None:
@@ -77,7 +77,7 @@ class Probe(Head):
 class MotionProbe(Probe):
     """For features that say where the body is: where it has been, and where it has moved."""
 
-    shrinkages = (0.3, 0.8)
+    analyses, regressions = (0.8,), (0.85,)
 
     def pool(self, features: Tensor, past: Past) -> Tensor:
         return torch.cat([past.max(features), (_mean_change(features, past) + 1e-4).sqrt()], -1)

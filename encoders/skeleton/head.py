@@ -25,6 +25,7 @@ _FEWEST_EPOCHS, _MOST_EPOCHS, _FEWEST_UPDATES, _USUAL_UPDATES = 8, 80, 160, 800
 class StgcnHead(Head):
     """Fitted on augmented prefixes: every step of a training clip is asked for its label."""
 
+    takes_advice = True
     centre: Tensor
     scale: Tensor
     mirrors: Tensor
@@ -43,14 +44,17 @@ class StgcnHead(Head):
             self.skeleton.adjacency, features.shape[1], signature.classes, learned_adjacency
         )
         self.discriminant = Discriminant(
-            path_statistics(motion, Past()).shape[-1], signature.classes, [0.2]
+            path_statistics(motion, Past()).shape[-1], signature.classes, [0.2], [0.6]
         )
 
     def forward(self, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
-        motion = self.skeleton(features, past)
+        """A class that survives a mirror is also scored on the mirror image."""
+        motion = self.skeleton(torch.cat([features, mirror(features, self.skeleton)]), past)
         embedding, logits = self.graph(self._standardise(torch.cat(motion, -1)), past)
         linear = self.discriminant(path_statistics(motion, past))
-        return embedding, torch.cat([logits[..., None, :], linear], -2)
+        logits = torch.cat([logits[..., None, :], linear], -2)
+        plain, mirrored = (logits - logits.mean(-1, keepdim=True)).chunk(2)
+        return embedding[: len(features)], torch.where(self.mirrors, (plain + mirrored) / 2, plain)
 
     def augment(self, features: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
         return augment(features, self.skeleton, self.mirrors[labels], rng)
@@ -77,18 +81,22 @@ class StgcnHead(Head):
         self.discriminant.fit(b.sample_rows(self._statistics(b.features), 8, rng) for b in draws)
 
     def _find_mirrors(self, examples: Examples, rng: np.random.Generator) -> None:
-        """A class is mirrored in training if its mirror image is mostly still taken for it.
+        """Which classes are the same in a mirror, as a squat is and a swipe to the left is not.
 
-        That holds for a squat, but not for a swipe to the left.
+        In 3D, those whose mirror image is mostly still taken for them. A picture is mirrored by a
+        mere change of viewpoint, so in 2D it is all but the pairs that are each other's image.
         """
         classes = self.signature.classes
         batch = examples.batch(examples.pick(min(12 * classes, 1000), rng))
         statistics = self._statistics(mirror(batch.features, self.skeleton))
         logits = self.discriminant(statistics[torch.arange(len(statistics)), batch.lengths - 1])
-        kept = batch.labels[logits[:, 0].argmax(-1) == batch.labels]
-        self.mirrors[:] = 2 * kept.bincount(minlength=classes) > batch.labels.bincount(
-            minlength=classes
-        )
+        pairs = batch.labels * classes + logits[:, 0].argmax(-1)
+        counts = pairs.bincount(minlength=classes**2).view(classes, classes)
+        taken_for = counts / counts.sum(1, keepdim=True).clamp(min=1)
+        if self.signature.shape[-1] > 3:
+            self.mirrors[:] = taken_for.diagonal() > 0.5
+        else:
+            self.mirrors[:] = torch.minimum(taken_for, taken_for.T).fill_diagonal_(0).amax(1) < 0.4
 
     def _standardise(self, joints: Tensor) -> Tensor:
         return ((joints - self.centre) / self.scale).clamp(-6, 6)

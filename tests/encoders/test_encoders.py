@@ -9,10 +9,12 @@ from support import MOVES, MeanColour, athlete
 from sportsrec_encoders import Signature, create_encoder, list_encoders
 from sportsrec_encoders.branch import make_branches
 from sportsrec_encoders.examine import examine
+from sportsrec_encoders.heads.head import Examples
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_encoders.skeleton.augment import mirror
 from sportsrec_encoders.skeleton.motion import Skeleton
+from sportsrec_encoders.timeline import Timeline
 from sportsrec_env.data import LAYOUTS, Clip, Poses, PoseStream
 from sportsrec_env.data.layouts import COCO
 from sportsrec_env.errors import SportsRecError
@@ -109,3 +111,15 @@ def test_unknown_names():
         create_encoder("stgnc")
     with pytest.raises(SportsRecError, match="could not be made"):
         create_encoder("no_such_module:Encoder")
+
+
+def test_moves_that_are_each_others_mirror_image_stay_apart(monkeypatch):
+    head = create_encoder("stgcn").make_head(Signature((17, 3), 3, COCO))
+    monkeypatch.setattr(head, "_fit_graph", lambda *_: None)
+    rng, clips = np.random.default_rng(0), []
+    for label in [0, 1, 2] * 8:
+        points = athlete("gymnastics_cartwheel")[0] + rng.normal(size=(12, 17, 2))
+        points[..., int(label == 2)] += np.arange(12)[:, None] * (4 if label else -4)
+        clips.append(Timeline(np.arange(12) / 10, Poses.at_rate(points, 10, COCO).packed()))
+    head.fit(Examples(clips, np.arange(24) % 3, 0.1, 12, torch.device("cpu")), rng)
+    assert head.mirrors.tolist() == [False, False, True]  # to the left, to the right, and down

@@ -48,7 +48,7 @@ def test_rules(cue_bank, clip, waits, answer):
     last, label = env.game.lengths[clip] - 1, env.game.labels[clip]
     for step in range(min(waits, last) + 1):
         assert info == {}
-        assert observation[-2:] == pytest.approx([step / 8, step == last])
+        assert observation[-2:] == pytest.approx([step / 8, float(step == last)])
         assert env.action_masks().tolist() == [True, True, True, step < last]
         observation, reward, ended, truncated, info = env.step(3 if step < waits else answer)
         assert not truncated

@@ -26,12 +26,14 @@ def test_the_picture_follows_the_episode():
 
 
 def test_record_video(tmp_path):
-    env = gym.wrappers.RecordVideo(gym.make("SportsRec-v0", render_mode="rgb_array"), str(tmp_path))
+    env = gym.wrappers.RecordVideo(
+        gym.make("SportsRec-v0", render_mode="rgb_array"), str(tmp_path / "v")
+    )
     env.reset(options={"clip": 0})
     for action in (14, 14, 0):
         env.step(action)
     env.close()
-    assert len(list(VideoStream(next(tmp_path.glob("*.mp4"))))) >= 3
+    assert len(list(VideoStream(next(tmp_path.glob("v/*.mp4"))))) >= 3
 
 
 def test_a_window_shows_the_same_picture():
