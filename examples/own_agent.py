@@ -1,6 +1,6 @@
 """Your own agent through the evaluator that scores ours.
 
-From this folder, `sportsrec run --agent own_agent:Patient` also writes a result for the leaderboard.
+From this folder, `sportsrec run --agent own_agent:Patient` also writes a leaderboard result.
 """
 
 import json

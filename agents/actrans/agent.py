@@ -11,21 +11,27 @@ from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.wrappers import evidence_slice
 
 _STEPS, _STEPS_A_BATCH, _ROUNDS, _UPDATES = 100_000, 1200, 5, 300
+_FEW_CLIPS = 400
 
 
-def preset_for(horizon: int, steps: int | None = None) -> Preset:
-    """It learns from whole episodes, so it takes as many of them at once as the steps allow."""
+def preset_for(horizon: int, clips: int = _FEW_CLIPS, steps: int | None = None) -> Preset:
+    """It learns from whole episodes, so it takes as many of them at once as the steps allow.
+
+    With few clips it leans on the evidence, and with many it learns longer and from the labels.
+    """
     steps = steps or max(_STEPS, 2000 * horizon)
     num_envs = max(min(steps // (_ROUNDS * horizon), 1024), 1)
+    scarcity = min(max(_FEW_CLIPS / clips, 1 / 3), 1)
     settings = {
         "learning_rate": falling(1e-2),
         "buffer_size": max(_STEPS // horizon, 2 * num_envs),
         "learning_starts": num_envs * horizon,
         "batch_size": max(_STEPS_A_BATCH // horizon, 16),
         "train_freq": max(horizon // 4, 1),
-        "gradient_steps": _UPDATES // (4 * _ROUNDS),
+        "gradient_steps": round(_UPDATES / scarcity / (4 * _ROUNDS)),
+        "trust": 0.75 * scarcity,
     }
-    return Preset(HindsightDQN, steps, num_envs, settings)
+    return Preset(HindsightDQN, steps, num_envs, settings, {"class_decay": 3 * scarcity**2})
 
 
 class Actrans(SB3Agent):
@@ -39,8 +45,7 @@ class Actrans(SB3Agent):
         return dict(self.preset.network)
 
     def fit(self, game: Game, training: Training) -> Report:
-        if training.steps:
-            self.preset = preset_for(game.horizon, training.steps)
+        self.preset = preset_for(game.horizon, game.num_clips, training.steps)
         # It reaches every step by waiting, so starting midway would only hide the early ones.
         options = replace(game.options, random_starts=0)
         return super().fit(Game(game.bank, game.split, options), training)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from sportsrec_agents.sb3.extractors import Confidence
 
-_WIDTH, _CLASS_WEIGHT_DECAY = 48, 3.0
+_WIDTH = 48
 
 
 class WaitingQNetwork(QNetwork):
@@ -44,12 +44,12 @@ class WaitingQNetwork(QNetwork):
 
 
 class WaitingPolicy(DQNPolicy):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, class_decay: float = 3.0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # What is particular to a class rests on few clips, so it is pulled towards zero.
         particular = self.q_net.get_parameter("classes.weight")
         shared = [weight for weight in self.q_net.parameters() if weight is not particular]
-        groups = [{"params": [particular], "weight_decay": _CLASS_WEIGHT_DECAY}, {"params": shared}]
+        groups = [{"params": [particular], "weight_decay": class_decay}, {"params": shared}]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=0, fused=True)
 
     def make_q_net(self) -> WaitingQNetwork:

@@ -140,7 +140,7 @@ def test_broken_files_are_listed_together(sportsrec, clip_folder, tmp_path):
 
 def test_check_encoder(sportsrec, tmp_path):
     assert "samples embedded a second" in sportsrec("check-encoder", "support:MeanColour")
-    source = "class Smooth:\n    def embed(self, x):\n        return (x + x[::-1]).mean((1, 2)) + x[-1].mean()"
+    source = "class Smooth:\n    def embed(self, x):\n        return (x + x[-1]).mean((1, 2))"
     (tmp_path / "smoothing.py").write_text(source)
     assert "looks ahead" in sportsrec("check-encoder", "smoothing:Smooth", fails=True)
 
