@@ -92,7 +92,11 @@ class Pipeline:
         ):
             shape = self.sample_shapes[index]
             weights[f"canary.{index}"] = _canary(branch, shape)
-            described = {"name": branch.name, "stream": branch.stream, "sample_shape": shape}
+            described: dict[str, Any] = {
+                "name": branch.name,
+                "stream": branch.stream,
+                "sample_shape": shape,
+            }
             described["advisers"] = len(getattr(self.network.heads[index], "advisers", ()))
             branches.append(described | asdict(signature))
         (folder / "weights.safetensors").write_bytes(save(weights))

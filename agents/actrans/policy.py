@@ -49,7 +49,10 @@ class WaitingPolicy(DQNPolicy):
         # What is particular to a class rests on few clips, so it is pulled towards zero.
         particular = self.q_net.get_parameter("classes.weight")
         shared = [weight for weight in self.q_net.parameters() if weight is not particular]
-        groups = [{"params": [particular], "weight_decay": class_decay}, {"params": shared}]
+        groups: list[Any] = [
+            {"params": [particular], "weight_decay": class_decay},
+            {"params": shared},
+        ]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=0, fused=True)
 
     def make_q_net(self) -> WaitingQNetwork:

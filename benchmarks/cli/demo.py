@@ -21,7 +21,7 @@ _AGENTS = (
     "first-step",
     "random",
 )
-_REPLAYED = "badminton_smash", "football_throw_in", "tennis_serve"
+_REPLAYED = "badminton_smash", "basketball_jump_shot", "swimming_butterfly"
 
 
 def demo(arguments: Namespace) -> None:

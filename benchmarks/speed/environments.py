@@ -43,7 +43,7 @@ def vector(scale: float) -> Comparison:
 
     def play(envs: VectorEnv) -> int:
         # The step after an ending only resets.
-        return actions.size - sum(np.count_nonzero(envs.step(each)[2]) for each in actions)
+        return actions.size - sum(int(np.count_nonzero(envs.step(each)[2])) for each in actions)
 
     rivals = [
         gymnasium.make_vec("SportsRec-v0", count),

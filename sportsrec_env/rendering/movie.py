@@ -26,9 +26,7 @@ def write_movie(path: Path, panels: Iterable[np.ndarray], fps: float) -> None:
     check_movie_name(path)
     with atomically(path) as draft:
         if (codec := _CODECS[path.suffix.lower()]) is None:
-            first, *rest = (
-                Image.fromarray(p).quantize(255, Image.Quantize.MAXCOVERAGE) for p in panels
-            )
+            first, *rest = (Image.fromarray(p).quantize(255, kmeans=1) for p in panels)
             first.save(draft, save_all=True, append_images=rest, duration=1000 / fps, loop=0)
             return
         with av.open(str(draft), "w") as container:

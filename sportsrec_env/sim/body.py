@@ -3,6 +3,7 @@
 Metres, with y up. The athlete faces +z, so +x is their left.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.spatial.transform import Rotation
 _ARM = [(-80, 140), (0, 178), (-90, 120), (0, 150), (-40, 100)]
 _LEG = [(-50, 120), (-15, 80), (0, 140)]
 # The range of every degree of freedom. `moves.toml` says what each means.
-LIMITS: dict[str, list[tuple[float, float]]] = {
+LIMITS: dict[str, Sequence[tuple[float, float]]] = {
     "shift": [(-2, 2), (0, 1), (-2, 2)],
     "body": [(-np.inf, np.inf)] * 3,
     "spine": [(-70, 70), (-30, 60), (-35, 35)],
