@@ -18,7 +18,7 @@ MOVES = ("golf_swing", "football_kick", "swimming_freestyle")
 
 def write_clips(folder: Path) -> None:
     """clips/<class>/<athlete>/take.csv, with `time` and each joint's x and y."""
-    for clip in simulated_dataset({"train": 8}, seed=1).clips:
+    for clip in simulated_dataset({"train": 12}, seed=1).clips:
         if clip.label in MOVES:
             poses = clip.streams["pose"].poses()
             points = np.where(poses.valid[..., None], poses.points, np.nan)

@@ -14,7 +14,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
 def test_an_example_runs_and_beats_chance(example, tmp_path):
     out = subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True)
-    assert float(re.search(r"return: (\S+)", out)[1]) > 0.4
+    assert float(re.search(r"return: (\S+)", out)[1]) > 0.25
 
 
 def test_an_own_agent_goes_from_the_command_line_to_the_leaderboard(

@@ -135,8 +135,9 @@ def test_onnx_runtime_reproduces_a_clip(fused_bank, clip_folder, tmp_path):
         x.name: np.zeros(x.shape, np.float32) for x in session.get_inputs() if "state" in x.name
     }
     for step in range(game.lengths[0]):
-        inputs = {"rgb_features": features[3 * step], "pose": poses[3 * step]}
-        inputs |= {"present": np.ones(2, np.float32), "ended": np.array(False)}
+        latest = min(3 * step, len(poses) - 1)
+        inputs = {"rgb_features": features[latest], "pose": poses[latest]}
+        inputs |= {"present": np.ones(2, np.float32), "ended": np.array(3 * step >= len(poses))}
         action, _, observation, *carried = session.run(None, inputs | state)
         state = dict(zip(state, carried, strict=True))
         assert observation == pytest.approx(game.observations[step], abs=1e-4)
