@@ -1,5 +1,6 @@
 """A Stable-Baselines3 algorithm behind our interface."""
 
+import math
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ from sportsrec_encoders.hardware import pick_device
 from sportsrec_encoders.heads.past import Past
 from sportsrec_env.envs.game import Game, make_spaces
 from sportsrec_env.envs.wrappers import STOP, WAIT, evidence_slice
+
+_ODDS_OF_WAITING = 3  # of a new actor, against all other actions together
 
 
 class SB3Agent(Agent):
@@ -61,6 +64,11 @@ class SB3Agent(Agent):
             **preset.settings,
         )
         self.policy = model.policy
+        if hasattr(model.policy, "action_net"):
+            # Left to chance it would answer at once, and never find out that waiting pays.
+            model.policy.action_net.bias.data[-1] = math.log(
+                _ODDS_OF_WAITING * (model.action_space.n - 1)
+            )
         return learn(model, self, game.on("val"), training.steps or preset.steps, training.folder)
 
     def forward(self, observations: Tensor, past: Past) -> Tensor:

@@ -40,12 +40,14 @@ _Q_LEARNING = {
 }
 _Q_NETWORK = {"net_arch": [256], "features_extractor_kwargs": {"noise": 0.1}}
 _PPO = {
-    "learning_rate": falling(1e-2),
+    "learning_rate": falling(6e-3),
     "n_steps": 8,
-    "batch_size": 1024,
-    "n_epochs": 3,
-    "gae_lambda": 0.9,
-    "ent_coef": 0.03,
+    "batch_size": 512,
+    "n_epochs": 2,
+    "clip_range": 0.5,
+    "gae_lambda": 0.7,
+    # Waiting only costs until the labels are learnt, and with less entropy it is given up by then.
+    "ent_coef": 0.15,
 }
 _RECURRENT = {**_PPO, "batch_size": 256, "n_epochs": 1}
 _A2C = {"learning_rate": falling(5e-3), "n_steps": 4, "ent_coef": 0.03, "normalize_advantage": True}
