@@ -49,7 +49,13 @@ _PPO = {
     # Waiting only costs until the labels are learnt, and with less entropy it is given up by then.
     "ent_coef": 0.15,
 }
-_RECURRENT = {**_PPO, "batch_size": 256, "n_epochs": 1}
+_RECURRENT = {
+    **_PPO,
+    "learning_rate": falling(3e-2),
+    "batch_size": 256,
+    "n_epochs": 1,
+    "ent_coef": 0.05,
+}
 _A2C = {"learning_rate": falling(5e-3), "n_steps": 4, "ent_coef": 0.03, "normalize_advantage": True}
 _ACTOR = {"net_arch": [64]}
 
@@ -60,10 +66,10 @@ PRESETS = {
     "maskable-ppo": Preset(MaskablePPO, 400_000, 256, _PPO, _ACTOR),
     "recurrent-ppo": Preset(
         RecurrentPPO,
-        120_000,
+        180_000,
         128,
         _RECURRENT,
-        {"net_arch": [], "lstm_hidden_size": 48},
+        {"net_arch": [], "lstm_hidden_size": 48, "enable_critic_lstm": False},
         "MlpLstmPolicy",
     ),
     "a2c": Preset(A2C, 600_000, 256, _A2C, _ACTOR),
