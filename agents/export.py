@@ -95,10 +95,11 @@ def export_onnx(run: Run, pipeline: Pipeline, path: Path) -> None:
             verbose=False,
         )
     assert program
+    layout, _ = pipeline.pose_format()
     described = {
         "class_names": run.task.class_names,
         "step_seconds": pipeline.step_seconds,
-        "joints": next((s.layout.joints for s in pipeline.signatures if s.layout), None),
+        "joints": layout and layout.joints,
     }
     program.model.metadata_props.update({key: json.dumps(x) for key, x in described.items()})
     with atomically(path) as draft:

@@ -14,19 +14,15 @@ _MOST_EPISODES = 50_000
 
 
 class Replay:
-    """Every step of a split's clips at once, as (clips, horizon) arrays."""
+    """The training clips and their copies as (clips, horizon) arrays, thinned if very many."""
 
-    def __init__(self, game: Game, clips: np.ndarray) -> None:
+    def __init__(self, game: Game) -> None:
+        clips = np.arange(0, len(game.labels), len(game.labels) // _MOST_EPISODES + 1)
         rows = game.rows_by_step(clips)
         self.evidence = game.evidence[rows]
         self.is_last = rows == game.last_rows[clips, None]
-        self.right = self.evidence.argmax(-1) == game.labels[clips, None]
-        self.returns = episode_return(self.right, np.arange(game.horizon), game.wait_cost)
-
-    @classmethod
-    def for_fitting(cls, game: Game) -> "Replay":
-        """The training clips and their copies, thinned evenly if there are very many."""
-        return cls(game, np.arange(0, len(game.labels), len(game.labels) // _MOST_EPISODES + 1))
+        right = self.evidence.argmax(-1) == game.labels[clips, None]
+        self.returns = episode_return(right, np.arange(game.horizon), game.wait_cost)
 
     def score(self, stops: np.ndarray) -> float:
         """The mean return of stopping where `stops` first holds."""
@@ -95,7 +91,7 @@ class BestFixedStep(FirstStep):
     learns_from = "labels"
 
     def fit(self, game: Game, training: Training) -> Report:
-        replay, steps = Replay.for_fitting(game), np.arange(game.horizon)
+        replay, steps = Replay(game), np.arange(game.horizon)
         self.step.fill_(int(np.argmax([replay.score(steps == step) for step in steps])))
         return Report()
 
@@ -110,7 +106,7 @@ class Threshold(_StoppingRule):
         self.level = nn.Parameter(torch.tensor(0.5), requires_grad=False)
 
     def fit(self, game: Game, training: Training) -> Report:
-        replay = Replay.for_fitting(game)
+        replay = Replay(game)
         confidence, levels = replay.evidence.max(-1), np.linspace(0, 1, 101)
         self.level.fill_(levels[np.argmax([replay.score(confidence >= level) for level in levels])])
         return Report()
@@ -131,7 +127,7 @@ class BackwardInduction(_StoppingRule):
         self.weight = nn.Parameter(torch.zeros(task.horizon, terms), requires_grad=False)
 
     def fit(self, game: Game, training: Training) -> Report:
-        replay = Replay.for_fitting(game)
+        replay = Replay(game)
         returns, is_last = torch.tensor(replay.returns).float(), torch.tensor(replay.is_last)
         achieved = returns[:, -1]
         for step in reversed(range(game.horizon - 1)):

@@ -63,6 +63,10 @@ class Pipeline:
         return [head.signature for head in self.network.heads]
 
     @property
+    def streams(self) -> set[str]:
+        return {branch.stream for branch in self.branches}
+
+    @property
     def device(self) -> torch.device:
         return self.network.evidence.weight.device
 

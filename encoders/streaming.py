@@ -26,7 +26,7 @@ class StreamingEncoder:
     """A sample is loaded and embedded only if a step sees it. Time and memory a step are flat."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._read = pipeline, pipeline.streams
         self._past, self._next_step, self._time = Past(), 0, -np.inf
         self._unseen: dict[str, Callable[[], np.ndarray]] = {}
         self._features = [
@@ -62,8 +62,7 @@ class StreamingEncoder:
 
     @torch.inference_mode()
     def _step(self, after_end: bool = False) -> Step:
-        read = {branch.stream for branch in self._pipeline.branches}
-        samples = {stream: load() for stream, load in self._unseen.items() if stream in read}
+        samples = {stream: load() for stream, load in self._unseen.items() if stream in self._read}
         self._unseen.clear()
         for index, branch in enumerate(self._pipeline.branches):
             if branch.stream in samples:

@@ -58,7 +58,7 @@ class Recognizer:
 
     def __init__(self, run: Run, pipeline: Pipeline, pose_model: PoseModel | None = None) -> None:
         self.run, self.pipeline, self.task = run, pipeline, run.task
-        self.streams = {branch.stream for branch in pipeline.branches}
+        self.streams = pipeline.streams
         self.layout, self._axes = pipeline.pose_format()
         self._pose_model = pose_model
         self._player = Player(run.agent)

@@ -64,7 +64,7 @@ class Source:
                 f"{streams}. Choose another encoder."
             )
         self.example = min(having, key=lambda clip: clip.split in ("val", "test"))
-        self.stream = stream = self.example.streams[branch.stream]
+        stream = self.example.streams[branch.stream]
         self.layout = stream.poses().layout if isinstance(stream, PoseStream) else None
         self.sample_shape = next(iter(stream)).load().shape
 

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class Table:
     lines: list[int]
     delimiter: str
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [column_key(heading) for heading in self.headings]
 
