@@ -40,6 +40,6 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install $(TORCH) -e ".[pose,onnx,render,dev]"
+	$(BIN)/pip install $(TORCH) -e ".[pose,onnx,render,papers,text,ray,dev]"
 	$(BIN)/pip check
 	touch $@ .venv/installed

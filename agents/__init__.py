@@ -1,6 +1,7 @@
 """Agents, their training and storage, and live recognition."""
 
 from sportsrec_agents.agent import Agent, Task
+from sportsrec_agents.live.detector import Detection, Detector
 from sportsrec_agents.live.recognizer import Decision, Recognizer
 from sportsrec_agents.registry import create_agent, list_agents
 from sportsrec_agents.run import Run, train_run
@@ -10,6 +11,8 @@ from sportsrec_agents.torch_env import TorchVectorEnv
 __all__ = [
     "Agent",
     "Decision",
+    "Detection",
+    "Detector",
     "Recognizer",
     "Run",
     "SB3VecEnv",

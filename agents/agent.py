@@ -1,16 +1,18 @@
 """The interface that all our agents share."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from sportsrec_encoders.heads.past import Past
-from sportsrec_env.bank import observation_slices
-from sportsrec_env.envs.game import Game
+from sportsrec_env.envs.family import BaseGame, game_class, make_spaces
+from sportsrec_env.ids import RECOGNISE
 
 
 @dataclass(frozen=True)
@@ -22,25 +24,31 @@ class Task:
     evidence: bool
     horizon: int
     wait_cost: float
+    env: str = RECOGNISE
 
     @classmethod
-    def of(cls, game: Game) -> "Task":
-        bank = game.bank
-        return cls(
-            bank.class_names,
-            bank.embedding_dim,
-            game.options.evidence,
-            game.horizon,
-            game.wait_cost,
-        )
+    def of(cls, game: BaseGame) -> "Task":
+        shape = game.class_names, game.embedding_dim, game.shows_evidence
+        return cls(*shape, game.horizon, game.wait_cost, game.env_id)
+
+    @cached_property
+    def rules(self) -> type[BaseGame]:
+        return game_class(self.env)
 
     @property
     def classes(self) -> int:
         return len(self.class_names)
 
     @property
+    def actions(self) -> int:
+        return self.classes + self.rules.waits
+
+    @cached_property
     def slices(self) -> dict[str, slice]:
-        return observation_slices(self.embedding_dim, self.classes if self.evidence else 0)
+        return self.rules.slices(self.classes, self.embedding_dim, self.evidence)
+
+    def spaces(self) -> tuple[Box, Discrete]:
+        return make_spaces(self.slices, self.actions)
 
 
 @dataclass(frozen=True)
@@ -72,19 +80,23 @@ class Agent(nn.Module):
         super().__init__()
         self.task = task
 
-    def fit(self, game: Game, training: Training) -> Report:
+    def fit(self, game: Any, training: Training) -> Report:
         """Learn from `game`, which is a training split. `game.on("val")` is for choosing."""
         return Report()
 
     def forward(self, observations: Tensor, past: Past) -> Tensor:
-        """(B, D) → (B, K + 1)."""
+        """(B, D) → (B, actions)."""
         raise NotImplementedError
 
     def decide(self, observations: Tensor, past: Past) -> Tensor:
         scores = self(observations, past)
+        if not self.task.rules.must_answer:
+            return scores.argmax(1)
         # The clock's flag is the action mask: there is no waiting on the last step.
-        wait = torch.where(observations[:, -1:] > 0, -torch.inf, scores[:, -1:])
-        return torch.cat([scores[:, :-1], wait], 1).argmax(1)
+        labels, waits = scores[:, : self.task.classes], scores[:, self.task.classes :]
+        return torch.cat(
+            [labels, torch.where(observations[:, -1:] > 0, -torch.inf, waits)], 1
+        ).argmax(1)
 
     @torch.no_grad()
     def predict(

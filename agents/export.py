@@ -20,6 +20,7 @@ from sportsrec_encoders.passthrough import Precomputed
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_env.bank import write_clock
 from sportsrec_env.errors import SportsRecError
+from sportsrec_env.ids import RECOGNISE
 from sportsrec_env.storage import atomically
 
 _OUTPUTS = ("action", "evidence", "observation")
@@ -45,7 +46,7 @@ class _Step(nn.Module):
         self.examples: dict[str, np.ndarray] = {}
         for index, branch in enumerate(pipeline.branches):
             name, shape = branch.stream, pipeline.signatures[index].shape
-            if isinstance(branch.encoder, TimmEncoder) and name == "rgb":
+            if isinstance(branch.encoder, TimmEncoder) and branch.source == "rgb":
                 self.backbones.append(_Backbone(branch.encoder))
                 shape = (*branch.encoder.input_size, 3)
             else:
@@ -75,10 +76,14 @@ class _Step(nn.Module):
 @torch.no_grad()
 def export_onnx(run: Run, pipeline: Pipeline, path: Path) -> None:
     """`pipeline` is the run's, on the CPU. The file is kept only if ONNX Runtime reproduces it."""
-    if not all(map(find_spec, ("onnxscript", "onnxruntime"))):
+    if not find_spec("onnxscript"):
         raise SportsRecError('Exporting needs the extra `onnx`: pip install ".[onnx]".')
     if not isinstance(run.agent, Agent):
         raise SportsRecError(f"{run.folder}: has an agent of your own, which cannot be exported.")
+    if run.task.env != RECOGNISE:
+        raise SportsRecError(
+            f"{run.folder}: is for {run.task.env}. Only {RECOGNISE} can be exported."
+        )
     step = _Step(pipeline, run.agent).eval()
     inputs = step.inputs(0)
     carried = step(*inputs.values())[len(_OUTPUTS) :]

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 
 from sportsrec_agents.agent import Report
-from sportsrec_env.envs.game import Game
+from sportsrec_env.envs.family import BaseGame
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.plugins import instantiate, reference_to, require_method
 
@@ -26,11 +26,11 @@ def own_agent(agent: Any) -> Any:
     return require_method(agent, "agent", "predict")
 
 
-def fit_own(agent: Any, game: Game, seed: int) -> Report:
+def fit_own(agent: Any, game: BaseGame, seed: int) -> Report:
     """Call the agent's `fit(env)`, if it has one, with a seeded training environment."""
     if not hasattr(agent, "fit"):
         return Report()
-    env = _StepCounter(gymnasium.make("SportsRec-v0", **game.arguments))
+    env = _StepCounter(gymnasium.make(game.env_id, **game.arguments))
     env.reset(seed=seed)
     env.action_space.seed(seed)
     agent.fit(env)

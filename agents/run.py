@@ -13,11 +13,12 @@ from safetensors.torch import load_file, save
 
 from sportsrec_agents.agent import Agent, Report, Task, Training
 from sportsrec_agents.own import fit_own, load_own, own_agent, save_own
-from sportsrec_agents.registry import create_agent
+from sportsrec_agents.registry import create_agent, list_agents
 from sportsrec_encoders.hardware import pick_device
-from sportsrec_env.bank import BUILTIN_BANK, Bank
-from sportsrec_env.envs.game import Game, GameOptions
+from sportsrec_env.bank import BUILTIN_BANKS, Bank
+from sportsrec_env.envs.family import BaseGame
 from sportsrec_env.errors import SportsRecError, reading
+from sportsrec_env.ids import RECOGNISE
 from sportsrec_env.plugins import is_reference, reference_to
 from sportsrec_env.storage import (
     cache_folder,
@@ -65,22 +66,30 @@ class Run:
     def task(self) -> Task:
         return _task(self.record)
 
-    def game(self, split: str, bank: str | PathLike[str] | None = None) -> Game:
+    def game(self, split: str, bank: str | PathLike[str] | None = None) -> Any:
         """The task that the agent was trained for. `bank` says where its bank has moved to."""
-        opened = Bank(bank or self.record["bank_path"] or BUILTIN_BANK)
-        if opened.hash != self.record["bank_hash"]:
+        task, settings, opened = self.task, self.record["settings"], None
+        if task.env in BUILTIN_BANKS:
+            opened = Bank(bank or self.record["bank_path"] or BUILTIN_BANKS[task.env])
+        elif is_reference(settings["encoder"]):
             raise SportsRecError(
-                f"{opened.path}: is not the bank that {self.folder} was trained on. Name that "
-                "one with --bank."
+                f"{self.folder}: was made with your encoder {settings['encoder']}, and a file "
+                "never imports code. Score it with `evaluate`, on an environment that you make."
             )
-        task = self.task
-        return Game(opened, split, GameOptions(task.horizon, task.wait_cost, task.evidence))
+        encoder = {"encoder": settings["encoder"] if task.embedding_dim else None}
+        game = task.rules(opened, split, task.rules.options_from(settings | encoder))
+        if game.record["hash"] != self.record["bank_hash"]:
+            raise SportsRecError(
+                f"{opened.path if opened else task.env}: is not the bank that {self.folder} was "
+                "trained on. Name that one with --bank."
+            )
+        return game
 
 
 def train_run(
     folder: str | PathLike[str],
-    game: Game,
-    agent: Any = "actrans",
+    game: BaseGame,
+    agent: Any = None,
     *,
     seed: int = 0,
     steps: int | None = None,
@@ -89,7 +98,8 @@ def train_run(
 ) -> Run:
     """Train `agent`, a name, `module:Class` or object, and save the run as `folder`.
 
-    Work goes on in `<folder>.partial`, where the same call resumes after an interruption.
+    The default is `actrans`, and for coaching `dqn`. Work goes on in `<folder>.partial`,
+    where the same call resumes after an interruption.
     """
     folder = Path(folder).absolute()
     check_free(folder, RECORD, overwrite)
@@ -98,7 +108,7 @@ def train_run(
             f"The seed must be 0 or more and steps 1 or more, not {seed} and {steps}."
         )
     pick_device(device)
-    task = Task.of(game)
+    task, agent = Task.of(game), list_agents(game.env_id)[0] if agent is None else agent
     name = agent if isinstance(agent, str) else reference_to(agent)
     agent = own_agent(agent) if is_reference(name) else create_agent(name, task)
     record = describe(game, name, seed, steps)
@@ -115,7 +125,7 @@ def train_run(
                 shutil.rmtree(draft)
                 raise
             _save_agent(agent, draft, own=is_reference(name))
-            if (game.bank.path / "model").is_dir():
+            if game.bank and (game.bank.path / "model").is_dir():
                 shutil.copytree(
                     game.bank.path / "model",
                     draft / "model",
@@ -130,40 +140,45 @@ def train_run(
     return Run(folder, read_record(folder / RECORD, "a run"), agent)
 
 
-def describe(game: Game, agent: str, seed: int, steps: int | None) -> dict[str, Any]:
+def describe(game: BaseGame, agent: str, seed: int, steps: int | None) -> dict[str, Any]:
     """What says which run this is."""
-    bank = game.bank
-    dataset = bank.record["dataset"]
+    made, bank = game.record, game.bank
+    dataset = made["dataset"]
     settings = {
+        **({} if game.env_id == RECOGNISE else {"env": game.env_id}),
         "task": dataset["name"],
         "protocol": dataset["protocol"],
         "test_clips": dataset["test_clips"],
-        "encoder": "+".join(bank.streams),
-        **{
-            key: bank.record[key]
-            for key in ("fusion", "encoder_seed", "step_seconds", "embedding_dim")
-        },
         **vars(game.options),
+        "encoder": "+".join(made["streams"]),
+        "fusion": made["fusion"],
+        **{key: made[key] for key in ("adaptation", "look_flops") if made.get(key)},
+        "encoder_seed": made["encoder_seed"],
+        "step_seconds": game.step_seconds,
+        "embedding_dim": game.embedding_dim,
+        "horizon": made.get("memory", game.horizon),
+        "wait_cost": game.wait_cost,
+        "evidence": game.shows_evidence,
         "agent": agent,
         "steps": steps,
     }
     return {
         "settings": settings,
         "seed": seed,
-        "class_names": list(bank.class_names),
-        "bank_hash": bank.hash,
-        "bank_path": None if bank.path == BUILTIN_BANK else str(bank.path),
+        "class_names": list(game.class_names),
+        "bank_hash": made["hash"],
+        "bank_path": str(bank.path) if bank and bank.path not in BUILTIN_BANKS.values() else None,
         "reading": {key: dataset["source"].get(key) for key in ("fps", "layout")},
-        "encoder_cost": bank.record["encoder_cost"],
-        "notes": bank.record["notes"],
+        "encoder_cost": made["encoder_cost"],
+        "notes": made["notes"],
         "versions": {library: version(library) for library in _LIBRARIES},
     }
 
 
 def _task(record: dict[str, Any]) -> Task:
     settings = record["settings"]
-    keys = "embedding_dim", "evidence", "horizon", "wait_cost"
-    return Task(tuple(record["class_names"]), *(settings[key] for key in keys))
+    shape = {key: settings[key] for key in ("embedding_dim", "evidence", "horizon", "wait_cost")}
+    return Task(tuple(record["class_names"]), **shape, env=settings.get("env", RECOGNISE))
 
 
 def _open_draft(draft: Path, record: dict[str, Any]) -> None:
@@ -177,7 +192,7 @@ def _open_draft(draft: Path, record: dict[str, Any]) -> None:
     write_record(marker, record)
 
 
-def _train(agent: Any, game: Game, training: Training) -> dict[str, Any]:
+def _train(agent: Any, game: BaseGame, training: Training) -> dict[str, Any]:
     started = time.perf_counter()
     ours = isinstance(agent, Agent)
     report: Report = agent.fit(game, training) if ours else fit_own(agent, game, training.seed)

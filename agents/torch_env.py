@@ -12,6 +12,7 @@ from torch import Tensor
 from sportsrec_encoders.hardware import pick_device
 from sportsrec_env.envs.base import GameView, open_game
 from sportsrec_env.envs.rules import judge, may_wait
+from sportsrec_env.ids import RECOGNISE
 
 # Starts are drawn on the host for this many steps at once, so that a step waits for no transfer.
 _STEPS_AT_ONCE = 64
@@ -26,7 +27,7 @@ class TorchVectorEnv(GameView, VectorEnv):
     metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
 
     def __init__(self, num_envs: int = 1, *, device: str = "auto", **arguments: Any) -> None:
-        self._attach(open_game(**arguments), None)
+        self._attach(open_game(RECOGNISE, **arguments), None)
         self.num_envs, self.device = num_envs, pick_device(device)
         self.single_observation_space, self.single_action_space = self.game.spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)

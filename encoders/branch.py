@@ -1,14 +1,17 @@
 """A branch is an encoder attached to one stream. A spec such as `swin+stgcn` makes several."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sportsrec_encoders.contract import Encoder, Signature
 from sportsrec_encoders.frames.depth import depth_picture
-from sportsrec_encoders.registry import create_encoder
+from sportsrec_encoders.frames.flow import FlowPictures
+from sportsrec_encoders.registry import create_encoder, create_head
+from sportsrec_encoders.specs import Part
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.plugins import reference_to, require_method
 
@@ -16,27 +19,74 @@ if TYPE_CHECKING:
     from sportsrec_encoders.heads.head import Head
 
 EncoderSpec = str | Encoder | Sequence[str | Encoder]
+Embed = Callable[[np.ndarray], np.ndarray]
+
+# Of these dear streams, only the samples that a step sees are embedded. Of the others all are, so
+# that training can sample them at other moments.
+PICTURES = ("rgb", "depth")
+FLOW = "flow"
 
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """`name` is what `create_encoder` makes the encoder from."""
+    """`name` is what `create_encoder` makes the encoder from, and `head` any other than its own.
+
+    `source` is a stream's name, or `flow`, which is made from `rgb`.
+    """
 
     name: str
-    stream: str
+    source: str
     encoder: Encoder
+    head: str = ""
+
+    @property
+    def stream(self) -> str:
+        """The clip's stream that it reads."""
+        return "rgb" if self.source == FLOW else self.source
 
     @property
     def label(self) -> str:
         """Its part of a spec."""
-        usual = self.stream == _own_stream(self.encoder)
-        return self.name if usual else f"{self.name}@{self.stream}"
+        source = "" if self.source == _own_stream(self.encoder) else f"@{self.source}"
+        return f"{self.name}{source}{self.head and '~'}{self.head}"
+
+    @property
+    def follows(self) -> bool:
+        """Whether a sample's features depend on the samples before it."""
+        return self.source == FLOW or hasattr(self.encoder, "follow")
+
+    def start(self) -> Embed:
+        """A function that embeds one clip's samples, in as many calls as is handy."""
+        stages: list[Embed] = [FlowPictures()] if self.source == FLOW else []
+        if self.source == "depth" and _own_stream(self.encoder) == "rgb":
+            stages.append(depth_picture)
+        if hasattr(self.encoder, "follow"):
+            if self.stream not in PICTURES:
+                raise SportsRecError(
+                    f"The encoder {self.name} has `follow`, which is for pictures."
+                )
+            stages.append(self.encoder.follow())
+        return partial(self._embed, stages)
 
     def embed(self, samples: np.ndarray) -> np.ndarray:
+        """The features of the samples with which a clip starts."""
+        return self.start()(samples)
+
+    def make_head(self, signature: Signature) -> "Head":
+        if hasattr(self.encoder, "make_head") and not self.head:
+            return self.encoder.make_head(signature)
+        make = partial(create_head, self.head or getattr(self.encoder, "usual_head", "probe"))
+        if not hasattr(self.encoder, "make_front"):
+            return make(signature)
+        from sportsrec_encoders.heads.front import Fronted
+
+        return Fronted(self.encoder.make_front(signature), make)
+
+    def _embed(self, stages: Sequence[Embed], samples: np.ndarray) -> np.ndarray:
         """The encoder's output, checked."""
-        if self.stream == "depth" and _own_stream(self.encoder) == "rgb":
-            samples = np.stack([depth_picture(depth) for depth in samples])
         try:
+            for stage in stages:
+                samples = np.stack([stage(sample) for sample in samples])
             output: Any = self.encoder.embed(samples)
             output = output.detach().float().cpu() if hasattr(output, "detach") else output
             features = np.asarray(output).astype(np.float32)
@@ -56,39 +106,35 @@ class Branch:
             raise SportsRecError(f"The encoder {self.name} gave NaN or infinite values.")
         return features
 
-    def make_head(self, signature: Signature) -> "Head":
-        if hasattr(self.encoder, "make_head"):
-            return self.encoder.make_head(signature)
-        from sportsrec_encoders.heads.probe import Probe
 
-        return Probe(signature)
-
-
-def default_spec(streams: Collection[str]) -> str:
-    """An encoder for every stream."""
+def default_spec(streams: Collection[str], endless: bool = False) -> str:
+    """An encoder for every stream. In an endless one, signals are told apart by their rhythm."""
     usual = {"rgb": "swin", "depth": "depth-views", "pose": "stgcn"}
-    others = [f"precomputed@{stream}" for stream in streams if stream not in usual]
+    plain = "signals" if endless else "precomputed"
+    others = [f"{plain}@{stream}" for stream in streams if stream not in usual]
     return "+".join([spec for stream, spec in usual.items() if stream in streams] + others)
 
 
 def make_branches(
     spec: EncoderSpec, streams: Collection[str] = (), device: str = "auto", precision: str = "auto"
 ) -> list[Branch]:
-    """`name@stream` picks a stream. Frame encoders read depth if `streams` has that and no RGB."""
+    """Frame encoders read depth if `streams` has that and no RGB."""
     parts: list[Any] = []
     for part in spec if isinstance(spec, list | tuple) else [spec]:
         parts += part.split("+") if isinstance(part, str) else [part]
     branches = []
     for part in parts:
         if isinstance(part, str):
-            name, _, stream = part.strip().partition("@")
+            name, stream, head = Part.parse(part)
             encoder = create_encoder(name, device=device, precision=precision)
+            if head:
+                create_head(head, Signature((2,), 2))  # so that a slip is told before encoding
         else:
-            name, stream = reference_to(part), ""
+            name, stream, head = reference_to(part), "", ""
             encoder = require_method(part, "encoder", "embed")
         own = _own_stream(encoder)
         instead = own == "rgb" and "rgb" not in streams and "depth" in streams
-        branches.append(Branch(name, stream or ("depth" if instead else own), encoder))
+        branches.append(Branch(name, stream or ("depth" if instead else own), encoder, head))
     if not branches:
         raise SportsRecError("Name at least one encoder.")
     return branches

@@ -31,7 +31,8 @@ def check_embedding(branch: Branch, sample_shape: Sequence[int]) -> Findings:
     if not _close(features, branch.embed(samples), _EXACT):
         return {"determinism": "`embed` gives other features each time. Put its model in eval mode"}
     other_future = branch.embed(np.concatenate([samples[:half], others[half:]]))
-    one_by_one = np.concatenate([branch.embed(sample[None]) for sample in samples])
+    embed = branch.start()
+    one_by_one = np.concatenate([embed(sample[None]) for sample in samples])
     return {
         "determinism": None,
         "causality": None
@@ -44,7 +45,7 @@ def check_embedding(branch: Branch, sample_shape: Sequence[int]) -> Findings:
 
 
 @torch.no_grad()
-def check_head(head: Head, features: Tensor) -> Findings:
+def check_head(head: Head, features: Tensor, memory: int | None = None) -> Findings:
     """A head must give the same whatever follows, and step by step. `features` is (T, ...)."""
     clip = features[torch.arange(2 * _SAMPLES) % len(features)][None]
     noise = torch.randn(clip.shape, generator=torch.Generator().manual_seed(0)).to(clip.device)
@@ -54,14 +55,14 @@ def check_head(head: Head, features: Tensor) -> Findings:
     def outputs(steps: Tensor, past: Past) -> np.ndarray:
         return torch.cat([x[0].flatten(1) for x in head(steps, past)], 1).cpu().numpy()
 
-    whole, past, streamed = outputs(clip, Past()), Past(), []
+    whole, past, streamed = outputs(clip, Past(memory=memory)), Past(memory=memory), []
     for step in clip.split(1, 1):
         streamed.append(outputs(step, past))
         past = past.continued()
     return {
         "head's finiteness": None if np.isfinite(whole).all() else "its head gives NaN or infinity",
         "head's causality": None
-        if _close(whole[:_SAMPLES], outputs(changed, Past())[:_SAMPLES], 1e-3)
+        if _close(whole[:_SAMPLES], outputs(changed, Past(memory=memory))[:_SAMPLES], 1e-3)
         else "its head looks ahead: its steps change with later ones",
         "head's streaming": None
         if _close(whole, np.concatenate(streamed), 1e-3)

@@ -15,6 +15,10 @@ class Encoder(Protocol):
 
     - `stream`: what it reads. By default `"rgb"`.
     - `make_head(signature)`: a new `Head`, to take over pooling over time, fitting or evidence.
+    - `make_front(signature)`: a new `Front`, to prepare the features for whichever head is chosen.
+    - `usual_head`: the name of that head, if the spec names none. By default `"probe"`.
+    - `follow()`: a function that is given a clip's pictures one by one, in order, and whose results
+      go to `embed` in their place. It may remember earlier pictures, as optical flow must.
     - `cache_key()`: a string that changes whenever its output would. Without one, its code, its
       attributes and its output on made-up samples are hashed.
     """
@@ -30,8 +34,10 @@ class Encoder(Protocol):
 
 @dataclass(frozen=True)
 class Signature:
-    """What a head is built for: the shape of one embedded sample, and the number of classes."""
+    """What a head is built for: the shape of one embedded sample, and the task."""
 
     shape: tuple[int, ...]
     classes: int
     layout: Layout | None = None
+    horizon: int = 20
+    class_names: tuple[str, ...] = ()

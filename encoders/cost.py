@@ -5,10 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from statistics import median
 
+import numpy as np
 import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
+from sportsrec_encoders.branch import PICTURES, Branch
 from sportsrec_encoders.frames.timm_encoder import TimmEncoder
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.identity import made_up_samples
@@ -44,19 +46,34 @@ def encoder_cost(pipeline: Pipeline) -> dict[str, float]:
         features = [torch.tensor(x, device=device)[None] for x in embedded]
         network(features, present, Past())[1].cpu()
 
-    flops = count_flops(step)
+    zeros = [
+        torch.zeros(1, 1, *signature.shape, device=device) for signature in pipeline.signatures
+    ]
+    flops = count_flops(lambda: network(zeros, present, Past()))
     weights = list(network.state_dict().values())
     for branch, sample in zip(branches, samples, strict=True):
         encoder = branch.encoder
-        parts = encoder, *getattr(encoder, "__dict__", {}).values()
+        parts = encoder, getattr(encoder, "model", None), *getattr(encoder, "__dict__", {}).values()
         weights += {w for part in parts if isinstance(part, nn.Module) for w in part.parameters()}
-        if isinstance(encoder, TimmEncoder) and encoder.is_fused:
-            # The counter cannot see inside oneDNN's kernels, so timm's own model is counted.
-            image = torch.zeros(1, 3, *encoder.input_size)
-            flops += count_flops(partial(encoder.model, image))
-            flops -= count_flops(partial(branch.embed, sample))
+        flops += _embedding_flops(branch, sample)
     return {
         "parameters": sum(weight.numel() for weight in weights),
         "flops": flops,
         "latency_ms": median_milliseconds(step, 3),
     }
+
+
+def picture_flops(pipeline: Pipeline) -> int:
+    """Of embedding one sample of each stream of pictures."""
+    return sum(
+        _embedding_flops(branch, made_up_samples(branch.stream, shape, 1))
+        for branch, shape in zip(pipeline.branches, pipeline.sample_shapes, strict=True)
+        if branch.stream in PICTURES
+    )
+
+
+def _embedding_flops(branch: Branch, sample: np.ndarray) -> int:
+    if isinstance(encoder := branch.encoder, TimmEncoder):
+        # The counter cannot see inside oneDNN's kernels, so timm's own model is counted.
+        return count_flops(partial(encoder.model, torch.zeros(1, 3, *encoder.input_size)))
+    return count_flops(partial(branch.embed, sample))

@@ -9,7 +9,7 @@ from sportsrec_encoders.checks import Findings, check_embedding, check_head
 from sportsrec_encoders.contract import Signature
 from sportsrec_encoders.cost import median_milliseconds
 from sportsrec_encoders.hardware import pick_device
-from sportsrec_encoders.heads.head import Examples
+from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.identity import made_up_samples
 from sportsrec_encoders.timeline import Timeline

@@ -18,10 +18,13 @@ def pick_device(name: str = "auto") -> torch.device:
 
 
 def pick_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
-    """`auto` is bf16 where the hardware has it. Emulated, it is slower than fp32."""
+    """`auto` is bf16 where the hardware has it. Emulated, it is slower than fp32.
+
+    With `int8`, it is the type of all but the matrix products.
+    """
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     best = torch.bfloat16 if native else torch.float32
-    return look_up("precision", precision, {"auto": best, "fp32": torch.float32})
+    return look_up("precision", precision, {"auto": best, "fp32": torch.float32, "int8": best})

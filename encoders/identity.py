@@ -36,13 +36,16 @@ def feature_key(branch: Branch, sample_shape: Sequence[int]) -> str:
         # This comes first, so that weights which load on first use are there to be hashed.
         output = branch.embed(made_up_samples(branch.stream, sample_shape, 2))
         own = [output, *_describe(encoder, {})]
-    return digest(branch.stream, *own, *_describe(type(encoder), {}))
+    return digest(branch.source, *own, *_describe(type(encoder), {}))
 
 
 def head_key(branch: Branch) -> str:
     """Changes whenever the head that the branch makes could."""
-    if not hasattr(branch.encoder, "make_head"):
+    if not any(hasattr(branch.encoder, name) for name in ("make_head", "make_front", "usual_head")):
         return "probe"
+    if type(branch.encoder).__module__.startswith("sportsrec_"):
+        # Its code is hashed with the package, and it may hold a large model.
+        return digest({k: x for k, x in vars(branch.encoder).items() if isinstance(x, str | int)})
     return digest(*_describe(branch.encoder, {}))
 
 

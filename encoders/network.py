@@ -1,12 +1,14 @@
 """Every branch's head and their fusion, as one causal network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from sportsrec_encoders.fusion import Evidence, Projection
+from sportsrec_encoders.fusion.evidence import Evidence
+from sportsrec_encoders.fusion.mixers import MIXERS
+from sportsrec_encoders.fusion.projection import Projection
 from sportsrec_encoders.heads.committee import Committee
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
@@ -14,18 +16,33 @@ from sportsrec_encoders.heads.past import Past
 # Longer clips are fed through in pieces, to bound the memory.
 _STEPS_AT_ONCE = 128
 
+Forward = Callable[[Sequence[Tensor], Tensor, Past], tuple[Tensor, Tensor]]
+
 
 class Network(nn.Module):
-    def __init__(self, heads: Sequence[Head], embedding_dim: int, horizon: int) -> None:
+    """An `endless` one is for streams, and pools over just the last `horizon` steps."""
+
+    def __init__(
+        self,
+        heads: Sequence[Head],
+        embedding_dim: int,
+        horizon: int,
+        fusion: str = "concat",
+        endless: bool = False,
+    ) -> None:
         super().__init__()
         self.heads = cast(Sequence[Head], nn.ModuleList(heads).eval())
+        self.fusion, self.memory = fusion, horizon if endless else None
+        classes = heads[0].signature.classes
         with torch.no_grad():
             shapes = [head(torch.zeros(1, 1, *head.signature.shape), Past()) for head in heads]
+        widths = [embedding.shape[-1] for embedding, _ in shapes]
+        self.mixer = MIXERS[fusion](widths, classes).eval() if fusion in MIXERS else None
         self.projection = Projection(
-            [embedding.shape[-1] for embedding, _ in shapes], embedding_dim
+            [self.mixer.classify.in_features] if self.mixer else widths, embedding_dim
         )
         members = [logits.shape[-2] for _, logits in shapes]
-        self.evidence = Evidence(members, heads[0].signature.classes, horizon)
+        self.evidence = Evidence(members, classes, horizon, fusion)
 
     def take_advice(self, others: Sequence["Network"]) -> None:
         """Have the other networks' heads advise those of ours that gain by it."""
@@ -50,21 +67,31 @@ class Network(nn.Module):
     def unfused(
         self, features: Sequence[Tensor], present: Tensor, past: Past
     ) -> tuple[Tensor, Tensor]:
-        """The heads' embeddings (B, T, ΣE) and logits (B, T, ΣM, K), concatenated."""
+        """The heads' embeddings (B, T, ΣE) and logits (B, T, ΣM, K), concatenated.
+
+        A mixer's embedding takes the place of theirs, and its logits follow theirs.
+        """
         embeddings, logits = [], []
         for head, x, has in zip(self.heads, features, present.split(1, -1), strict=True):
             embedding, scores = head(x, past)
             embeddings.append(embedding * has)
             logits.append(scores * has[..., None])
+        if self.mixer:
+            mixed, scores = self.mixer(embeddings, past)
+            return mixed, torch.cat([*logits, scores[..., None, :]], -2)
         return torch.cat(embeddings, -1), torch.cat(logits, -2)
 
     @torch.no_grad()
-    def run(self, features: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor]:
-        """`forward` over whole clips of any length."""
-        past, pieces = Past(), []
+    def run(
+        self, features: Sequence[Tensor], present: Tensor, forward: Forward | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """`forward`, by default our own, over whole clips of any length."""
+        past, pieces = Past(memory=self.memory), []
         for start in range(0, present.shape[1], _STEPS_AT_ONCE):
             steps = slice(start, start + _STEPS_AT_ONCE)
-            pieces.append(self([x[:, steps] for x in features], present[:, steps], past))
+            pieces.append(
+                (forward or self)([x[:, steps] for x in features], present[:, steps], past)
+            )
             past = past.continued()
         embeddings, evidence = zip(*pieces, strict=True)
         return torch.cat(embeddings, 1), torch.cat(evidence, 1)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +98,8 @@ class Pipeline:
             weights[f"canary.{index}"] = _canary(branch, shape)
             described: dict[str, Any] = {
                 "name": branch.name,
-                "stream": branch.stream,
+                "stream": branch.source,
+                "head": branch.head,
                 "sample_shape": shape,
             }
             described["advisers"] = len(getattr(self.network.heads[index], "advisers", ()))
@@ -110,6 +111,8 @@ class Pipeline:
             "pose_estimator": self.pose_estimator,
             "horizon": self.network.evidence.horizon,
             "embedding_dim": self.network.projection.linear.out_features,
+            "fusion": self.network.fusion,
+            "endless": self.network.memory is not None,
         }
         write_record(folder / "model.json", record)
 
@@ -141,10 +144,13 @@ class Pipeline:
                         f"{folder}: was made with your encoder {name}, and a file never imports "
                         f"code. Supply it again: --encoder {name}, or `encoder=` in Python."
                     )
-                branches.append(branch := Branch(name, entry["stream"], made))
+                branches.append(
+                    branch := Branch(name, entry["stream"], made, entry.get("head", ""))
+                )
                 _check_unchanged(branch, entry["sample_shape"], weights.pop(f"canary.{index}"))
                 heads.append(_make_head(branch, entry))
-            network = Network(heads, record["embedding_dim"], record["horizon"])
+            options = {key: record[key] for key in ("fusion", "endless") if key in record}
+            network = Network(heads, record["embedding_dim"], record["horizon"], **options)
             network.load_state_dict(weights)
             shapes = [entry["sample_shape"] for entry in record["branches"]]
             rest = record["step_seconds"], record["pose_estimator"]
@@ -155,18 +161,52 @@ def load_skeleton_head(folder: Path) -> Head:
     """The fitted ST-GCN alone, without loading any other encoder."""
     record = read_record(folder / "model.json", "fitted encoders")
     for index, entry in enumerate(record["branches"]):
-        if entry["name"].startswith("stgcn"):
+        if entry["name"].startswith("stgcn") and not entry.get("head"):
             head = _make_head(Branch(entry["name"], "pose", create_encoder(entry["name"])), entry)
-            weights, prefix = load_file(folder / "weights.safetensors"), f"heads.{index}."
-            own = {k.removeprefix(prefix): x for k, x in weights.items() if k.startswith(prefix)}
-            head.load_state_dict(own)
+            head.load_state_dict(_weights_under(folder, f"heads.{index}."))
             return (head.chair if isinstance(head, Committee) else head).eval()
     raise SportsRecError(f"{folder.parent}: was made without `stgcn`. Encode the dataset with it.")
+
+
+@torch.no_grad()
+def inherit_weights(head: Head, branch: Branch, folder: Path) -> bool:
+    """Copy what fits of the same branch's trained weights in `folder`, and say whether any did.
+
+    A classifier keeps the rows of the classes that have the same name.
+    """
+    entries = read_record(folder / "model.json", "fitted encoders")["branches"]
+    wanted = branch.name, branch.source, branch.head
+    for index, entry in enumerate(entries):
+        if (entry["name"], entry["stream"], entry.get("head", "")) != wanted:
+            continue
+        theirs = _weights_under(folder, f"heads.{index}.{'chair.' if entry['advisers'] else ''}")
+        ours, names, copied = head.state_dict(), list(entry.get("class_names", ())), set()
+        for key in ours.keys() & theirs.keys():
+            if ".classify." in key:
+                for row, name in enumerate(head.signature.class_names):
+                    if name in names:
+                        ours[key][row] = theirs[key][names.index(name)]
+            elif ours[key].shape == theirs[key].shape and not key.endswith("mirrors"):
+                copied.add(key)
+                ours[key].copy_(theirs[key])
+        # Without its first layer, the rest would be fed what it does not know.
+        return any(key.endswith(".lift.weight") for key in copied)
+    return False
+
+
+def _weights_under(folder: Path, prefix: str) -> dict[str, Tensor]:
+    with reading(folder, "fitted encoders"):
+        weights = load_file(folder / "weights.safetensors")
+    return {key.removeprefix(prefix): x for key, x in weights.items() if key.startswith(prefix)}
 
 
 def _make_head(branch: Branch, entry: dict[str, Any]) -> Head:
     layout = entry["layout"] and Layout(**entry["layout"])
     signature = Signature(tuple(entry["shape"]), entry["classes"], layout)
+    if "horizon" in entry:
+        signature = replace(
+            signature, horizon=entry["horizon"], class_names=tuple(entry["class_names"])
+        )
     chair, *advisers = (branch.make_head(signature) for _ in range(1 + entry["advisers"]))
     return Committee(chair, advisers) if advisers else chair
 

@@ -1,13 +1,12 @@
 """Fitted encoders, sample by sample. Steps come out with the numbers that a bank has for them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.pipeline import Pipeline
+from sportsrec_encoders.stepping import Stepper
 from sportsrec_env.data.limits import check_length
 from sportsrec_env.data.timing import first_step_seeing, steps_reached
 from sportsrec_env.errors import SportsRecError
@@ -16,6 +15,8 @@ Loaders = Mapping[str, Callable[[], np.ndarray]]
 
 
 class Step(NamedTuple):
+    """`evidence` is (1 + branches, K): the fused one, and then each branch's own."""
+
     number: int
     embedding: np.ndarray
     evidence: np.ndarray
@@ -23,17 +24,27 @@ class Step(NamedTuple):
 
 
 class StreamingEncoder:
-    """A sample is loaded and embedded only if a step sees it. Time and memory a step are flat."""
+    """A sample is loaded and embedded only if a step sees it. Time and memory a step are flat.
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline, self._read = pipeline, pipeline.streams
-        self._past, self._next_step, self._time = Past(), 0, -np.inf
-        self._unseen: dict[str, Callable[[], np.ndarray]] = {}
-        self._features = [
-            torch.zeros(1, 1, *signature.shape, device=pipeline.device)
-            for signature in pipeline.signatures
+    Attributes:
+        skipped: Streams whose samples the next step is not to load.
+    """
+
+    def __init__(self, pipeline: Pipeline, compiled: bool = True) -> None:
+        self._pipeline = pipeline
+        self._shapes = [
+            *(signature.shape for signature in pipeline.signatures),
+            (len(pipeline.branches),),
         ]
-        self._present = torch.zeros(1, 1, len(self._features), device=pipeline.device)
+        self._stepper = Stepper(pipeline.network, self._shapes, pipeline.network.memory, compiled)
+        self.reset()
+
+    def reset(self) -> None:
+        self.skipped: Collection[str] = ()
+        self._state, self._next_step, self._time = self._stepper.start, 0, -np.inf
+        self._unseen: dict[str, Callable[[], np.ndarray]] = {}
+        self._embeds = [branch.start() for branch in self._pipeline.branches]
+        self._inputs = [np.zeros((1, 1, *shape), np.float32) for shape in self._shapes]
 
     def check_time(self, time: float) -> None:
         if not time > self._time or time < 0:
@@ -41,17 +52,18 @@ class StreamingEncoder:
                 f"Times are seconds and must rise, but {time} follows {max(self._time, 0)}. "
                 "Push the streams of one moment together."
             )
-        check_length("The stream", time)
+        check_length("The pause before this sample", time - max(self._time, 0))
 
     def push(self, time: float, samples: Loaders) -> Iterator[Step]:
         """Take the samples of one moment, by stream, and yield the steps that are now complete."""
         self.check_time(time)
         self._time = time
         pace = self._pipeline.step_seconds
-        while self._next_step < first_step_seeing(time, pace):
+        first_seeing, reached = int(first_step_seeing(time, pace)), steps_reached(time, pace)
+        while self._next_step < first_seeing:
             yield self._step()
         self._unseen.update(samples)
-        while self._next_step < steps_reached(time, pace):
+        while self._next_step < reached:
             yield self._step()
 
     def finish(self) -> Step:
@@ -60,22 +72,19 @@ class StreamingEncoder:
             raise SportsRecError("Nothing has been pushed, so there is nothing to recognise.")
         return self._step(after_end=True)
 
-    @torch.inference_mode()
     def _step(self, after_end: bool = False) -> Step:
-        samples = {stream: load() for stream, load in self._unseen.items() if stream in self._read}
-        self._unseen.clear()
+        due = self._pipeline.streams.intersection(self._unseen).difference(self.skipped)
+        samples = {stream: self._unseen.pop(stream)() for stream in due}
         for index, branch in enumerate(self._pipeline.branches):
             if branch.stream in samples:
-                features = torch.from_numpy(branch.embed(samples[branch.stream][None]))[None]
-                if features.shape != self._features[index].shape:
+                features = self._embeds[index](samples[branch.stream][None])[None]
+                if features.shape != self._inputs[index].shape:
                     raise SportsRecError(
-                        f"This {branch.stream} gives features of {tuple(features.shape[2:])}, "
-                        f"but {branch.name} was fitted on {tuple(self._features[index].shape[2:])}."
+                        f"This {branch.stream} gives features of {features.shape[2:]}, "
+                        f"but {branch.name} was fitted on {self._inputs[index].shape[2:]}."
                     )
-                self._features[index] = features.to(self._pipeline.device)
-                self._present[..., index] = 1
-        embedding, evidence = self._pipeline.network(self._features, self._present, self._past)
-        self._past = self._past.continued()
+                self._inputs[index] = features
+                self._inputs[-1][..., index] = 1
+        embedding, evidence, self._state = self._stepper(self._inputs, self._state)
         self._next_step += 1
-        arrays = embedding[0, 0].cpu().numpy(), evidence[0, 0, 0].cpu().numpy()
-        return Step(self._next_step - 1, *arrays, after_end)
+        return Step(self._next_step - 1, embedding[0, 0], evidence[0, 0], after_end)

@@ -4,11 +4,11 @@ import inspect
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from sportsrec_env.envs.game import Game
-from sportsrec_env.envs.vector import SportsRecVectorEnv
+from sportsrec_env.envs.family import BaseGame
 
 
 class Policy(Protocol):
@@ -50,38 +50,44 @@ class Player:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """For each clip of a split, in its order: the action that ended it, when, and the return.
+    """For each clip of a split, in its order: its actions, and their return."""
 
-    A decision of K is a wait on the last step, which names nothing.
-    """
-
-    decisions: np.ndarray
-    steps: np.ndarray
+    actions: list[np.ndarray]
     returns: np.ndarray
+
+    @property
+    def decisions(self) -> np.ndarray:
+        """The actions that ended the clips. One of K or more names nothing."""
+        return np.array([actions[-1] for actions in self.actions])
+
+    @property
+    def steps(self) -> np.ndarray:
+        """When they did."""
+        return np.array([len(actions) - 1 for actions in self.actions])
 
     @property
     def score(self) -> float:
         return float(self.returns.mean())
 
 
-def play(game: Game, policy: Policy, *, num_envs: int = 1024, seed: int = 0) -> Outcomes:
+def play(game: BaseGame, policy: Policy, *, num_envs: int = 1024, seed: int = 0) -> Outcomes:
     """Play each clip once from step 0. `seed` shuffles them, as their order tells their labels."""
     clips = game.num_clips
-    outcomes = Outcomes(np.zeros(clips, np.int64), np.zeros(clips, np.int64), np.zeros(clips))
+    outcomes = Outcomes([np.zeros(0)] * clips, np.zeros(clips))
     order = np.random.default_rng(seed).permutation(clips)
     player = Player(policy)
     for batch in np.split(order, range(num_envs, clips, num_envs)):
-        envs = SportsRecVectorEnv(
-            len(batch), autoreset_mode=AutoresetMode.DISABLED, **game.arguments
+        envs: Any = gymnasium.make_vec(
+            game.env_id, len(batch), autoreset_mode=AutoresetMode.DISABLED, **game.arguments
         )
         observations, _ = envs.reset(options={"clip": batch})
         player.restart()
-        ended = np.zeros(len(batch), bool)
+        ended, steps, taken = np.zeros(len(batch), bool), np.zeros(len(batch), int), []
         while not ended.all():
-            actions = player.act(observations, envs.action_masks())
-            playing = ~ended
-            observations, rewards, ended, _, _ = envs.step(actions)
-            outcomes.decisions[batch[playing]] = actions[playing]
-            outcomes.steps[batch] += ~ended
+            taken.append(player.act(observations, envs.action_masks()).copy())
+            steps += ~ended
+            observations, rewards, ended, _, _ = envs.step(taken[-1])
             outcomes.returns[batch] += rewards
+        for clip, actions, count in zip(batch, np.transpose(taken), steps, strict=True):
+            outcomes.actions[clip] = actions[:count].astype(np.int64)
     return outcomes

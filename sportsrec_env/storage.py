@@ -80,14 +80,18 @@ def scratch_beside(target: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def check_absent(path: Path, overwrite: bool) -> None:
+    if path.exists() and not overwrite:
+        raise SportsRecError(f"{path}: exists already. Choose another name, or --overwrite it.")
+
+
 def check_free(target: Path, marker: str, overwrite: bool) -> None:
     """Refuse a folder that holds anything, unless asked to overwrite one of ours with `marker`."""
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     if not (target / marker).is_file():
         raise SportsRecError(f"{target}: exists and holds something else. Choose another name.")
-    if not overwrite:
-        raise SportsRecError(f"{target}: exists already. Choose another name, or --overwrite it.")
+    check_absent(target, overwrite)
 
 
 def move_into_place(draft: Path, target: Path, marker: str, overwrite: bool) -> None:

@@ -7,6 +7,7 @@ from sportsrec_agents.actrans.algorithm import HindsightDQN
 from sportsrec_agents.agent import Report, Task, Training
 from sportsrec_agents.sb3.agent import SB3Agent
 from sportsrec_agents.sb3.presets import Preset, falling
+from sportsrec_env.envs.family import BaseGame
 from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.wrappers import evidence_slice
 
@@ -44,7 +45,7 @@ class Actrans(SB3Agent):
     def network(self) -> dict[str, Any]:
         return dict(self.preset.network)
 
-    def fit(self, game: Game, training: Training) -> Report:
+    def fit(self, game: BaseGame, training: Training) -> Report:
         self.preset = preset_for(game.horizon, game.num_clips, training.steps)
         # It reaches every step by waiting, so starting midway would only hide the early ones.
         options = replace(game.options, random_starts=0)

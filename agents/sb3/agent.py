@@ -15,7 +15,7 @@ from sportsrec_agents.sb3.training import learn
 from sportsrec_agents.sb3.vec_env import make_sb3_env
 from sportsrec_encoders.hardware import pick_device
 from sportsrec_encoders.heads.past import Past
-from sportsrec_env.envs.game import Game, make_spaces
+from sportsrec_env.envs.family import BaseGame
 from sportsrec_env.envs.wrappers import STOP, WAIT, evidence_slice
 
 _ODDS_OF_WAITING = 3  # of a new actor, against all other actions together
@@ -30,7 +30,7 @@ class SB3Agent(Agent):
         super().__init__(task)
         self.preset = preset
         self._evidence = evidence_slice(task.slices, "StopOrWait") if stop_or_wait else None
-        observations, actions = make_spaces(task.slices, task.classes)
+        observations, actions = task.spaces()
         policy: Any = preset.algorithm.policy_aliases[preset.policy]
         self.policy = policy(
             observations,
@@ -50,14 +50,17 @@ class SB3Agent(Agent):
             "features_extractor_kwargs": {"evidence": self._evidence},
         }
 
-    def fit(self, game: Game, training: Training) -> Report:
+    def fit(self, game: BaseGame, training: Training) -> Report:
         preset = self.preset
-        envs = make_sb3_env(preset.num_envs, stop_or_wait=bool(self._evidence), **game.arguments)
+        envs = make_sb3_env(
+            preset.num_envs, game.env_id, stop_or_wait=bool(self._evidence), **game.arguments
+        )
+        envs.reward_scale = preset.reward_scale
         algorithm: Any = preset.algorithm
         model = algorithm(
             preset.policy,
             envs,
-            gamma=1.0,
+            gamma=game.discount,
             policy_kwargs=self.network(),
             seed=training.seed,
             device=pick_device(training.device),
@@ -66,8 +69,9 @@ class SB3Agent(Agent):
         self.policy = model.policy
         if hasattr(model.policy, "action_net"):
             # Left to chance it would answer at once, and never find out that waiting pays.
-            model.policy.action_net.bias.data[-1] = math.log(
-                _ODDS_OF_WAITING * (model.action_space.n - 1)
+            answers = int(model.action_space.n) - game.waits
+            model.policy.action_net.bias.data[answers:] = math.log(
+                _ODDS_OF_WAITING * answers / game.waits
             )
         return learn(model, self, game.on("val"), training.steps or preset.steps, training.folder)
 

@@ -1,7 +1,7 @@
 """Settings for each algorithm. They are the same for every task."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
@@ -12,7 +12,7 @@ from stable_baselines3.common.utils import LinearSchedule
 
 @dataclass(frozen=True)
 class Preset:
-    """`settings` go to the algorithm and `network` to its policy. Nothing is discounted."""
+    """`settings` go to the algorithm and `network` to its policy."""
 
     algorithm: type[BaseAlgorithm]
     steps: int
@@ -20,6 +20,7 @@ class Preset:
     settings: Mapping[str, Any]
     network: Mapping[str, Any] = field(default_factory=dict)
     policy: str = "MlpPolicy"
+    reward_scale: float = 1.0
 
 
 def falling(rate: float) -> LinearSchedule:
@@ -73,4 +74,27 @@ PRESETS = {
         "MlpLstmPolicy",
     ),
     "a2c": Preset(A2C, 600_000, 256, _A2C, _ACTOR),
+}
+
+# Athletes never repeat, so there is nothing to memorise. A random coach hardly ever pauses.
+_COACHING = {
+    **_Q_LEARNING,
+    "learning_rate": falling(1.5e-3),
+    "gradient_steps": 1,
+    "n_steps": 3,
+    "exploration_initial_eps": 0.3,
+    "exploration_final_eps": 0.03,
+}
+COACH_PRESETS = {
+    **PRESETS,
+    "dqn": Preset(DQN, 400_000, 64, _COACHING, {"net_arch": [128, 64]}, reward_scale=10),
+    "qrdqn": Preset(
+        QRDQN, 400_000, 64, _COACHING, {"net_arch": [128, 64], "n_quantiles": 4}, reward_scale=10
+    ),
+    **{
+        name: replace(
+            PRESETS[name], settings={**PRESETS[name].settings, "ent_coef": 0.01}, reward_scale=10
+        )
+        for name in ("ppo", "maskable-ppo", "recurrent-ppo", "a2c")
+    },
 }

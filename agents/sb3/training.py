@@ -16,7 +16,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, configure
 
 from sportsrec_agents.agent import Agent, Report
-from sportsrec_env.envs.game import Game
+from sportsrec_env.envs.family import BaseGame
 from sportsrec_env.errors import reading
 from sportsrec_env.play import play
 from sportsrec_env.progress import log, progress
@@ -26,11 +26,15 @@ CHECKPOINT = "checkpoint.safetensors"
 _VALIDATIONS = 10
 
 
-def learn(model: BaseAlgorithm, agent: Agent, val: Game, steps: int, folder: Path | None) -> Report:
+def open_log(folder: Path | None) -> Logger:
+    return configure(str(folder / "tensorboard"), ["tensorboard"]) if folder else Logger(None, [])
+
+
+def learn(
+    model: BaseAlgorithm, agent: Agent, val: BaseGame, steps: int, folder: Path | None
+) -> Report:
     """Train `model`, whose policy `agent` holds, and leave it as it was when best on `val`."""
-    model.set_logger(
-        configure(str(folder / "tensorboard"), ["tensorboard"]) if folder else Logger(None, [])
-    )
+    model.set_logger(open_log(folder))
     with progress("Training", steps) as advance:
         keeper = _Keeper(agent, val, steps, folder and folder / CHECKPOINT, advance)
         keeper.resume(model)
@@ -50,7 +54,7 @@ class _Keeper(BaseCallback):
     """Validates now and then, and keeps the best weights and a checkpoint of the latest."""
 
     def __init__(
-        self, agent: Agent, val: Game, steps: int, checkpoint: Path | None, advance: Any
+        self, agent: Agent, val: BaseGame, steps: int, checkpoint: Path | None, advance: Any
     ) -> None:
         super().__init__()
         self._agent, self._val, self._checkpoint, self._advance = agent, val, checkpoint, advance

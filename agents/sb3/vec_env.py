@@ -1,6 +1,7 @@
 """The native vector environment, in the form that Stable-Baselines3 expects."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import gymnasium
@@ -10,20 +11,23 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from sportsrec_env.envs.wrappers import VectorStopOrWait
 from sportsrec_env.errors import SportsRecError
+from sportsrec_env.ids import RECOGNISE, env_id
 
 
 def make_sb3_env(
-    num_envs: int = 64, *, stop_or_wait: bool = False, **arguments: Any
+    num_envs: int = 64, env: str = RECOGNISE, *, stop_or_wait: bool = False, **arguments: Any
 ) -> "SB3VecEnv":
-    """Takes the arguments of `gym.make("SportsRec-v0")`."""
+    """Takes the arguments of `gym.make(env)`."""
     envs = gymnasium.make_vec(
-        "SportsRec-v0", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments
+        env_id(env), num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments
     )
     return SB3VecEnv(VectorStopOrWait(envs) if stop_or_wait else envs)
 
 
 class SB3VecEnv(VecEnv):
-    """An ending's `info` has `label`, `terminal_observation`, and `episode` as from a `Monitor`."""
+    """An ending's `info` also has `terminal_observation`, and `episode` as from a `Monitor`."""
+
+    reward_scale = 1.0
 
     def __init__(self, envs: VectorEnv) -> None:
         if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
@@ -34,14 +38,14 @@ class SB3VecEnv(VecEnv):
         self.native: Any = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self._returns = np.zeros(self.num_envs)
-        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._steps, self._started = 0, [0] * self.num_envs
 
     def reset(self) -> np.ndarray:
         options = {key: [each.get(key) for each in self._options] for key in self._options[0]}
         observations, _ = self.native.reset(seed=self._seeds[0], options=options)
         self._reset_seeds()
         self._reset_options()
-        self._returns[:] = self._lengths[:] = 0
+        self._returns[:], self._started = 0, [self._steps] * self.num_envs
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -50,16 +54,24 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, _, info = self.native.step(self._actions)
         self._returns += rewards
-        self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        envs = ended.nonzero()[0]
-        columns = envs, info["final_info"]["label"][envs], self._returns[envs], self._lengths[envs]
-        endings = zip(*(c.tolist() for c in columns), info["final_obs"][envs], strict=True)
-        for env, label, total, length, last in endings:
-            episode = {"r": total, "l": length}
-            infos[env] = {"label": label, "terminal_observation": last, "episode": episode}
-        self._returns[envs] = self._lengths[envs] = 0
-        return observations, rewards.astype(np.float32), ended, infos
+        self._steps += 1
+        infos: list[dict[str, Any]] = [{} for _ in repeat(None, self.num_envs)]
+        if len(envs := ended.nonzero()[0]):
+            places, started, steps = envs.tolist(), self._started, self._steps
+            for env, total, last in zip(
+                places, self._returns[envs].tolist(), info["final_obs"][envs], strict=True
+            ):
+                infos[env] = {
+                    "terminal_observation": last,
+                    "episode": {"r": total, "l": steps - started[env]},
+                }
+                started[env] = steps
+            for key, values in info["final_info"].items():
+                if key[0] != "_":
+                    for env, value in zip(places, values[envs].tolist(), strict=True):
+                        infos[env][key] = value
+            self._returns[envs] = 0
+        return observations, np.multiply(rewards, self.reward_scale, dtype=np.float32), ended, infos
 
     def close(self) -> None:
         self.native.close()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from sportsrec_benchmarks.speed import SUITE
+from sportsrec_benchmarks.studies import STUDIES
 
 READING = ("format", "protocol", "fps", "layout")
 ENCODING = (
@@ -15,7 +16,14 @@ ENCODING = (
     "step_seconds",
     "precision",
     "pose_model",
+    "recipe",
+    "embedding_dim",
+    "augment",
+    "start_from",
+    "extend",
+    "align",
 )
+PLAYING = ("horizon", "wait_cost", "look_cost", "false_alarm_cost", "drill", "evidence")
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "format": {"help": "the dataset's layout, if it is not recognised"},
@@ -23,10 +31,33 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "fps": {"type": float, "help": "the rate of files that carry no times (30)"},
     "layout": {"help": "a layout's name, or joints with commas, for poses that do not name theirs"},
     "encoder": {"metavar": "SPEC", "help": "such as swin+stgcn, a timm model or module:Class"},
-    "fusion": {"help": "how the streams are joined (concat)"},
+    "fusion": {"help": "concat, sum, vote, scores, adaptive, learned or joint (concat)"},
+    "recipe": {"metavar": "NAME", "help": "a published method, such as clustering or multistream"},
+    "embedding_dim": {"type": int, "metavar": "N", "help": "the width of the fused embedding (64)"},
+    "augment": {"metavar": "WAYS", "help": "alter the training frames, such as crop,flip,noise"},
+    "start_from": {
+        "type": Path,
+        "metavar": "RUN",
+        "help": "fine-tune the heads of a run on other clips",
+    },
+    "extend": {
+        "type": Path,
+        "metavar": "RUN",
+        "help": "add the dataset to a run's clips and classes",
+    },
+    "align": {
+        "type": Path,
+        "metavar": "DIR",
+        "help": "clips without labels, from other conditions",
+    },
+    "env": {"help": "recognise (the default), sense, stream or coach"},
+    "ray": {"metavar": "ADDRESS", "help": "spread the work over a Ray cluster, or `local`"},
+    "look_cost": {"type": float, "metavar": "COST", "help": "of one frame, with --env sense"},
+    "false_alarm_cost": {"type": float, "metavar": "COST", "help": "with --env stream (0.5)"},
+    "drill": {"help": "a stroke or forehand, with --env coach (freestyle)"},
     "encoder_seed": {"type": int, "metavar": "N", "help": "seeds the bank (0)"},
     "step_seconds": {"type": float, "metavar": "S", "help": "the time between steps"},
-    "precision": {"help": "auto, which is bf16 where the hardware has it, or fp32"},
+    "precision": {"help": "auto, which is bf16 where the hardware has it, fp32 or int8"},
     "pose_model": {"metavar": "FILE", "help": "a BlazePose .task file, or module:Class"},
     "horizon": {"type": int, "metavar": "N", "help": "the most steps in an episode"},
     "device": {"default": "auto", "help": "auto, cpu, cuda or cuda:N"},
@@ -34,7 +65,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "seed": {"type": int, "default": 0, "metavar": "N", "help": "seeds the agent (0)"},
     "steps": {"type": int, "metavar": "N", "help": "environment steps to train for"},
     "wait_cost": {"type": float, "metavar": "COST", "help": "of one wait (0.5 / horizon)"},
-    "no_evidence": {"action": "store_true", "help": "show the agent the embedding alone"},
+    "no_evidence": {
+        "action": "store_const",
+        "const": False,
+        "dest": "evidence",
+        "help": "show the agent the embedding alone",
+    },
     "overwrite": {"action": "store_true", "help": "replace what --out holds"},
     "json": {"action": "store_true", "help": "print one JSON object"},
 }
@@ -67,7 +103,17 @@ def make_parser() -> ArgumentParser:
             added.add_argument(f"--{option.replace('_', '-')}", **_OPTIONS[option])
         return added
 
-    game = "horizon", "no_evidence", "steps", "device"
+    game = (
+        "env",
+        "horizon",
+        "look_cost",
+        "false_alarm_cost",
+        "drill",
+        "no_evidence",
+        "steps",
+        "device",
+        "ray",
+    )
     for name, summary in ("run", "encode, train and evaluate"), ("train", "encode and train"):
         sub = command(
             name, "training", summary, *ENCODING, "agent", "seed", "wait_cost", *game, "overwrite"
@@ -80,7 +126,17 @@ def make_parser() -> ArgumentParser:
             "--out", type=Path, metavar="DIR", help="the run's folder (a new one in runs/)"
         )
 
-    sub = command("encode", "training", "make a bank", *ENCODING, "horizon", "device", "overwrite")
+    sub = command(
+        "encode",
+        "training",
+        "make a bank",
+        *ENCODING,
+        "env",
+        "horizon",
+        "device",
+        "ray",
+        "overwrite",
+    )
     sub.add_argument("dataset", nargs="?", type=Path, help="a dataset (the built-in clips)")
     sub.add_argument("--out", type=Path, required=True, metavar="BANK")
     sub.add_argument("--quantised", action="store_true", help="store it at a third of the size")
@@ -112,11 +168,16 @@ def make_parser() -> ArgumentParser:
         "json",
         "overwrite",
     )
-    sub = command("predict", "deploying", "recognise one clip", *live)
+    sub = command("predict", "deploying", "recognise one clip, or the events of a stream", *live)
     sub.add_argument("run", type=Path)
     sub.add_argument("file", help="a video, a folder of images, a pose file, or a camera's number")
     sub.add_argument("--pose", type=Path, metavar="FILE", help="the video's poses")
-    sub.add_argument("--out", type=Path, metavar="VIDEO", help="write an annotated video")
+    sub.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="an annotated video, or a stream's events as .json, .csv or .vtt",
+    )
 
     sub = command("export", "deploying", "write a run as an ONNX model", "encoder", "overwrite")
     sub.add_argument("run", type=Path)
@@ -130,19 +191,20 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("spec", help="such as swin, a timm model or module:Class")
     sub.add_argument("--dataset", type=Path, help="test on samples like this dataset's")
 
-    shared = [name for name in ENCODING if name not in ("protocol", "encoder", "encoder_seed")]
+    shared = [
+        name
+        for name in ENCODING
+        if name not in ("protocol", "recipe", "encoder", "fusion", "encoder_seed")
+    ]
     sub = command("benchmark", "comparing", "run tasks, encoders, agents and seeds", *shared, *game)
     for name, kind, default, about in (
         ("tasks", str, ["built-in"], "built-in, banks, datasets, or names in SPORTSREC_DATA"),
         ("protocols", str, [None], "official partitions"),
+        ("recipes", str, [None], "published methods"),
         ("encoders", str, [None], "specs"),
+        ("fusions", str, [None], "ways to join the streams"),
         ("encoder-seeds", int, [None], "seeds of the banks"),
-        (
-            "agents",
-            str,
-            ["actrans", "threshold", "backward-induction", "fixed-step"],
-            "names, or all",
-        ),
+        ("agents", str, [], "names, or all (the default agent and the rules to beat)"),
         ("seeds", int, [0, 1, 2, 3, 4], "seeds of the agents (0 to 4)"),
         ("wait-costs", float, [None], "costs of one wait"),
     ):
@@ -159,6 +221,57 @@ def make_parser() -> ArgumentParser:
         "results", nargs="*", type=Path, help="files or folders (runs and benchmarks/results)"
     )
     sub.add_argument("--out", type=Path, metavar="DIR", help="write Markdown, CSV and HTML here")
+
+    sub = command(
+        "coach",
+        "coaching",
+        "compare an athlete's form with good clips",
+        "fps",
+        "layout",
+        "pose_model",
+        "json",
+        "overwrite",
+    )
+    sub.add_argument(
+        "clips",
+        nargs="+",
+        type=Path,
+        metavar="CLIP",
+        help="a video or a pose file; several dated ones show progress",
+    )
+    sub.add_argument(
+        "--reference",
+        nargs="+",
+        type=Path,
+        required=True,
+        metavar="GOOD",
+        help="clips of good form, or folders of them",
+    )
+    sub.add_argument(
+        "--out", type=Path, metavar="PAGE", help="write a report as HTML, with JSON beside it"
+    )
+
+    sub = command(
+        "keyframes",
+        "keyframes",
+        "write a clip's key frames as a contact sheet",
+        "fps",
+        "layout",
+        "overwrite",
+    )
+    sub.add_argument("clip", type=Path)
+    sub.add_argument("--method", choices=["clustering", "autocorrelation"], default="clustering")
+    sub.add_argument("--count", type=int, default=6, metavar="N", help="how many (6)")
+    sub.add_argument(
+        "--out", type=Path, metavar="IMAGE", help="the sheet (CLIP-keyframes.png, here)"
+    )
+
+    sub = command("study", "studying", "measure something that the leaderboard does not", "json")
+    sub.add_argument("name", choices=STUDIES)
+    sub.add_argument(
+        "dataset", nargs="?", type=Path, help="its data (by its name, in SPORTSREC_DATA)"
+    )
+    sub.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], metavar="N", help="(0 1 2)")
 
     sub = command("speed", "timing", "time each part beside its peer", "json")
     sub.add_argument("--only", nargs="+", choices=SUITE, default=list(SUITE), help="these parts")

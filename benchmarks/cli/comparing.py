@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from sportsrec_benchmarks.cli.arguments import ENCODING, given
+from sportsrec_benchmarks.cli.arguments import ENCODING, PLAYING, given
 from sportsrec_benchmarks.leaderboard.boards import find_results
 from sportsrec_benchmarks.leaderboard.publish import make_tables, publish
 from sportsrec_benchmarks.leaderboard.tables import Table
@@ -17,12 +17,24 @@ _USUAL_FOLDERS = Path("runs"), Path("benchmarks/results")
 def benchmark(arguments: Namespace) -> None:
     from sportsrec_agents import list_agents
     from sportsrec_benchmarks.sweep import Sweep
+    from sportsrec_benchmarks.tasks import env_of, locate
 
-    axes = "tasks", "protocols", "encoders", "encoder_seeds", "seeds", "wait_costs"
+    env = env_of(locate(arguments.tasks[0]), arguments.env)
+    axes = (
+        "tasks",
+        "protocols",
+        "recipes",
+        "encoders",
+        "fusions",
+        "encoder_seeds",
+        "seeds",
+        "wait_costs",
+    )
     sweep = Sweep(
-        **given(arguments, (*axes, "folds", "steps", "horizon", "device")),
-        agents=list_agents() if arguments.agents == ["all"] else arguments.agents,
-        evidence=not arguments.no_evidence,
+        env,
+        **given(arguments, (*axes, "folds", "steps", "device", "ray")),
+        agents=list_agents(env) if arguments.agents == ["all"] else arguments.agents,
+        options=given(arguments, PLAYING),
         encoding=given(arguments, ENCODING),
     )
     _show(sweep.run(arguments.out))

@@ -6,27 +6,46 @@ from argparse import Namespace
 from itertools import count
 from pathlib import Path
 
-from sportsrec_agents import Run, train_run
+from sportsrec_agents import Run, list_agents, train_run
 from sportsrec_agents.run import RECORD
-from sportsrec_benchmarks.cli.arguments import ENCODING, given
+from sportsrec_benchmarks import tasks
+from sportsrec_benchmarks.cli.arguments import ENCODING, PLAYING, given
+from sportsrec_benchmarks.recipes import get_recipe
 from sportsrec_benchmarks.scoring.evaluator import reproduce, write_result
 from sportsrec_benchmarks.scoring.result import Result
-from sportsrec_benchmarks.sweep import check_agent, open_bank, slug
 from sportsrec_benchmarks.terminal import print_table
-from sportsrec_encoders import cached_bank
 from sportsrec_env.bank import SPLITS, Bank
-from sportsrec_env.envs.game import Game, GameOptions
+from sportsrec_env.envs.family import BaseGame
 from sportsrec_env.errors import SportsRecError
+from sportsrec_env.ids import RECOGNISE
 from sportsrec_env.storage import check_free, move_into_place, scratch_beside
+
+# Of these scores, those that a result has are shown.
+_SHOWN = {
+    "return": ("Return", ".3f"),
+    "accuracy": ("Accuracy", ".1%"),
+    "macro_f1": ("Macro F1", ".3f"),
+    "mean_waits": ("Waits", ".1f"),
+    "mean_looks": ("Looks", ".2f"),
+    "f1": ("Event F1", ".3f"),
+    "precision": ("Precision", ".1%"),
+    "recall": ("Recall", ".1%"),
+    "mean_delay": ("Delay in seconds", ".2f"),
+    "false_alarms_a_minute": ("False alarms a minute", ".2f"),
+    "technique": ("Technique at the end", ".1%"),
+    "mean_cues": ("Cues", ".1f"),
+    "oracle_return": ("Return of the hindsight oracle", ".3f"),
+    "whole_clip_accuracy": ("Whole-clip accuracy", ".1%"),
+}
 
 
 def run(arguments: Namespace) -> None:
-    trained = _train(arguments)
-    _print_result(write_result(trained), trained.game("test").bank)
+    trained, game = _train(arguments)
+    _print_result(write_result(trained, game), game)
 
 
 def train(arguments: Namespace) -> None:
-    trained = _train(arguments)
+    trained, _ = _train(arguments)
     print(f"Trained in {trained.record['train_seconds']:.1f} s, and saved as {trained.folder}")
 
 
@@ -36,14 +55,14 @@ def evaluate(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps(result.scores))
     else:
-        _print_result(result, loaded.game("test", arguments.bank).bank)
+        _print_result(result, loaded.game("test", arguments.bank))
         print("It is reproduced.")
 
 
 def encode(arguments: Namespace) -> None:
     check_free(arguments.out, "bank.json", arguments.overwrite)
-    options = given(arguments, (*ENCODING, "horizon", "device", "quantised"))
-    bank = cached_bank(arguments.dataset, **options)
+    options = given(arguments, (*ENCODING, "horizon", "device", "quantised", "ray"))
+    bank = tasks.encode(arguments.dataset, tasks.env_of(None, arguments.env), options)
     with scratch_beside(arguments.out) as draft:
         shutil.copytree(bank.path, draft)
         move_into_place(draft, arguments.out, "bank.json", arguments.overwrite)
@@ -51,38 +70,38 @@ def encode(arguments: Namespace) -> None:
     print(f"{arguments.out}: {clips} clips, encoded by {'+'.join(bank.streams)}")
 
 
-def _train(arguments: Namespace) -> Run:
+def _train(arguments: Namespace) -> tuple[Run, BaseGame]:
     # All that can be refused is refused before the encoding, which may take hours.
-    agent, out = arguments.agent or "actrans", arguments.out
-    options = GameOptions(arguments.horizon, arguments.wait_cost, not arguments.no_evidence)
-    check_agent(agent, options.evidence)
-    if out:
-        check_free(out, RECORD, arguments.overwrite)
     if arguments.dataset and arguments.bank:
         raise SportsRecError("Give a dataset or --bank, and not both.")
-    task = Bank(arguments.bank).path if arguments.bank else arguments.dataset
-    bank = open_bank(task, given(arguments, ENCODING), arguments.horizon, arguments.device)
+    task, out = Bank(arguments.bank).path if arguments.bank else arguments.dataset, arguments.out
+    env = tasks.env_of(task, arguments.env)
+    agent = arguments.agent or (
+        get_recipe(arguments.recipe).agent if arguments.recipe else list_agents(env)[0]
+    )
+    options = tasks.make_options(env, given(arguments, PLAYING))
+    tasks.check_agent(agent, env, arguments.evidence is None)
+    if out:
+        check_free(out, RECORD, arguments.overwrite)
+    how = given(arguments, ("horizon", "device", "ray"))
+    game = tasks.open_task(task, env, options, given(arguments, ENCODING), **how)
     if not out:
-        name = slug(f"{bank.record['dataset']['name']}-{agent}")
+        name = tasks.slug(f"{game.record['dataset']['name']}-{agent}")
         out = next(path for n in count(1) if not (path := Path("runs", f"{name}-{n}")).exists())
     settings = given(arguments, ("seed", "steps", "device", "overwrite"))
-    return train_run(out, Game(bank, "train", options), agent, **settings)
+    return train_run(out, game, agent, **settings), game
 
 
-def _print_result(result: Result, bank: Bank) -> None:
+def _print_result(result: Result, game: BaseGame) -> None:
     scores, settings = result.scores, result.settings
     rows = [
-        ("Return", f"{scores['return']:.3f}"),
-        ("Accuracy", f"{scores['accuracy']:.1%}"),
-        ("Macro F1", f"{scores['macro_f1']:.3f}"),
-        ("Waits", f"{scores['mean_waits']:.1f}"),
-        ("Seconds until the decision", f"{scores['mean_waits'] * settings['step_seconds']:.2f}"),
-        ("Whole-clip accuracy", f"{scores['whole_clip_accuracy']:.1%}"),
+        (name, format(scores[key], style))
+        for key, (name, style) in _SHOWN.items()
+        if scores.get(key) is not None
     ]
-    if len(bank.streams) > 1:
-        alone = zip(bank.streams, bank.whole_clip_accuracy("test")[1:], strict=True)
+    if game.env_id == RECOGNISE and len(game.bank.streams) > 1:
+        alone = zip(game.bank.streams, game.bank.whole_clip_accuracy("test")[1:], strict=True)
         rows += [(f"  of {stream} alone", f"{accuracy:.1%}") for stream, accuracy in alone]
-    rows += [("Return of the hindsight oracle", f"{scores['oracle_return']:.3f}")]
     rows += [("Seconds of training", f"{result.content['train_seconds']:.1f}")]
     title = f"{settings['agent']} with {settings['encoder']} on {settings['task']}"
     print_table(title, [(f"{scores['clips']} test clips", ""), *rows])

@@ -10,12 +10,14 @@ import numpy as np
 from sportsrec_benchmarks.leaderboard.statistics import Estimate, bootstrap_means
 from sportsrec_benchmarks.scoring.result import RESULT, Result
 from sportsrec_env.errors import SportsRecError, collect
+from sportsrec_env.ids import STREAM
 
 T = TypeVar("T")
 
 REWARD_BUDGET = 100_000
 REFERENCE_AGENT = "actrans"
-_GAME = ("task", "horizon", "step_seconds", "wait_cost", "evidence")
+_GAME = ("env", "task", "horizon", "step_seconds", "evidence")
+_COSTS = ("wait_cost", "look_cost", "false_alarm_cost")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def agent_boards(results: Sequence[Result]) -> list[Board]:
     """One for each bank and game, and one more of the agents that had only rewards and a budget."""
     boards = []
     for played in _grouped(
-        results, lambda r: (r.content["bank_hash"], *_values(r, "protocol", *_GAME))
+        results, lambda r: (r.content["bank_hash"], *_values(r, "protocol", *_GAME, *_COSTS))
     ):
         _check_same_bank(played)
         settings = played[0].settings
@@ -84,14 +86,16 @@ def agent_boards(results: Sequence[Result]) -> list[Board]:
         if budgeted:
             suffix = f" · rewards only, {REWARD_BUDGET:,} steps"
             boards.append(_ranked(title + suffix, budgeted, lambda r: r.settings["agent"]))
-    return sorted(boards, key=lambda board: board.title)
+    # A bank that only the reference agent has played is a row of the encoders' table already.
+    several = [b for b in boards if [row.name for row in b.rows] != [REFERENCE_AGENT]]
+    return sorted(several or boards, key=lambda board: board.title)
 
 
 def encoder_boards(results: Sequence[Result]) -> list[Board]:
     """With the agent fixed. Encoder seeds are pooled, and so are numbered protocols and folds."""
     boards = []
     fixed = [result for result in results if agent_name(result) == REFERENCE_AGENT]
-    for played in _grouped(fixed, lambda r: (_protocol_family(r), *_values(r, *_GAME))):
+    for played in _grouped(fixed, lambda r: (_protocol_family(r), *_values(r, *_GAME, *_COSTS))):
         encoders = _grouped(played, _encoder_name)
         for alike in _grouped(
             encoders, lambda runs: frozenset(r.settings["test_clips"] for r in runs)
@@ -107,8 +111,8 @@ def agent_name(result: Result) -> str:
 
 
 def _encoder_name(result: Result) -> str:
-    encoder, fusion, width = _values(result, "encoder", "fusion", "embedding_dim")
-    return f"{encoder} ({fusion}, {width})"
+    encoder, *details = _values(result, "encoder", "fusion", "embedding_dim", "adaptation")
+    return f"{encoder} ({', '.join(str(detail) for detail in details if detail)})"
 
 
 def _ranked(title: str, results: Sequence[Result], name_of: Callable[[Result], str]) -> Board:
@@ -117,7 +121,7 @@ def _ranked(title: str, results: Sequence[Result], name_of: Callable[[Result], s
 
     rivals = sorted(_grouped(results, name_of), key=lambda runs: (-mean(runs), name_of(runs[0])))
     resampled = bootstrap_means(
-        [[(r.records, r.records.returns(r.settings["wait_cost"])) for r in runs] for runs in rivals]
+        [[(r.records, r.records.returns(r.settings)) for r in runs] for runs in rivals]
     )
     rows = [
         Row(
@@ -132,13 +136,14 @@ def _ranked(title: str, results: Sequence[Result], name_of: Callable[[Result], s
 
 
 def _describe(results: Sequence[Result]) -> str:
-    task, horizon, _, cost, evidence = _values(results[0], *_GAME)
+    _, task, horizon, _, evidence = _values(results[0], *_GAME)
+    costs = {name: cost for name in _COSTS if (cost := results[0].settings.get(name))}
     protocols = ", ".join(sorted({r.settings["protocol"] or "" for r in results}))
     parts = (
         task,
         protocols and f"protocol {protocols}",
-        f"horizon {horizon}",
-        f"wait cost {cost:.4g}",
+        f"{'memory' if results[0].env == STREAM else 'horizon'} {horizon}",
+        *(f"{name.replace('_', ' ')} {cost:.4g}" for name, cost in costs.items()),
     )
     return " · ".join(filter(None, [*parts, "" if evidence else "no evidence"]))
 
@@ -153,7 +158,7 @@ def _check_same_bank(results: Sequence[Result]) -> None:
     for other in results[1:]:
         same = first.content["class_names"] == other.content["class_names"] and all(
             np.array_equal(getattr(first.records, column), getattr(other.records, column))
-            for column in ("id", "group", "label", "whole_clip", "right_by_step")
+            for column in first.records.FIXED
         )
         if not same:
             raise SportsRecError(
@@ -172,7 +177,7 @@ def _is_result(path: Path) -> bool:
 
 
 def _values(result: Result, *keys: str) -> tuple[Any, ...]:
-    return tuple(result.settings[key] for key in keys)
+    return tuple(result.settings.get(key) for key in keys)
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -1,25 +1,15 @@
 """The figures of the HTML page, as geometry for its template."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from sportsrec_benchmarks.leaderboard.boards import Board, Row
+from sportsrec_env.ids import RECOGNISE, SENSE
+from sportsrec_env.rendering.pages import Chart, Line, line_chart
 
-WIDTH, HEIGHT = 440, 220
 _MOST_LINES = 8
 _MOST_CLASSES = 60  # beyond which a confusion matrix cannot be read
-
-
-class Chart(NamedTuple):
-    """`lines` are SVG points by name, and ticks are positions with their labels."""
-
-    title: str
-    x_label: str
-    lines: dict[str, str]
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
 
 
 class Confusion(NamedTuple):
@@ -28,6 +18,34 @@ class Confusion(NamedTuple):
     name: str
     labels: list[str]
     cells: list[tuple[int, int, float, float]]
+
+
+def charts_of(board: Board) -> list[Chart]:
+    own = {RECOGNISE: accuracy_chart, SENSE: compute_chart}.get(board.example.env)
+    return [chart for make in (own, learning_chart) if make and (chart := make(board))]
+
+
+def compute_chart(board: Board) -> Chart:
+    """The fixed schedules as one line, and each other agent as a dot."""
+    flops = board.example.settings.get("look_flops", 0)
+    points = {
+        row.name: (
+            row.mean("test", "mean_looks") * (flops / 1e9 or 1),
+            row.mean("test", "accuracy"),
+        )
+        for row in board.rows
+        if row.name != "random"
+    }
+    fixed = sorted(points.pop(name) for name in list(points) if "look" in name.split("-"))
+    lines: dict[str, Line] = (
+        {"fixed schedules": ([x for x, _ in fixed], [y for _, y in fixed])} if fixed else {}
+    )
+    lines |= {name: ([x], [y]) for name, (x, y) in list(points.items())[: _MOST_LINES - 1]}
+    return line_chart(
+        "Accuracy against compute",
+        "GFLOPs on pictures, for a clip" if flops else "looks",
+        lines or {"": ([0], [0])},
+    )
 
 
 def accuracy_chart(board: Board) -> Chart:
@@ -41,7 +59,7 @@ def accuracy_chart(board: Board) -> Chart:
         ]
         curves[f"{row.name} "] = np.mean(named, 0)
     lines = {name: (steps * settings["step_seconds"], np.array(y)) for name, y in curves.items()}
-    return _chart("Share of clips rightly named by then", "seconds", lines)
+    return line_chart("Share of clips rightly named by then", "seconds", lines, (0, 1))
 
 
 def learning_chart(board: Board) -> Chart | None:
@@ -54,7 +72,7 @@ def learning_chart(board: Board) -> Chart | None:
                 np.mean([np.interp(steps, *curve) for curve in curves], 0),
             )
     lines = dict(list(lines.items())[:_MOST_LINES])
-    return _chart("Return on validation", "thousand steps", lines) if lines else None
+    return line_chart("Return on validation", "thousand steps", lines) if lines else None
 
 
 def confusion(row: Row) -> Confusion | None:
@@ -65,19 +83,3 @@ def confusion(row: Row) -> Confusion | None:
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1e-9)
     cells = [(int(i), int(j), counts[i, j], shares[i, j]) for i, j in np.argwhere(counts)]
     return Confusion(row.name, labels, cells)
-
-
-def _chart(title: str, x_label: str, lines: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Chart:
-    right = max(max(x.max() for x, _ in lines.values()), 1e-9)
-    decade = 10 ** np.floor(np.log10(right / 5))
-    tick = next(size * decade for size in (1, 2, 5, 10) if right / (size * decade) <= 7)
-    points = {
-        name: " ".join(
-            f"{a:.1f},{b:.1f}"
-            for a, b in zip(WIDTH * x / right, HEIGHT * (1 - y.clip(0, 1)), strict=True)
-        )
-        for name, (x, y) in lines.items()
-    }
-    x_ticks = [(round(WIDTH * x / right, 1), f"{x:.4g}") for x in np.arange(0, 1.001 * right, tick)]
-    y_ticks = [(round(HEIGHT * (1 - y), 1), f"{y:.1f}") for y in np.linspace(0, 1, 6)]
-    return Chart(title, x_label, points, x_ticks, y_ticks)

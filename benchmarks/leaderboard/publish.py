@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader
-
 from sportsrec_benchmarks.leaderboard import charts
 from sportsrec_benchmarks.leaderboard.boards import agent_boards, encoder_boards
 from sportsrec_benchmarks.leaderboard.tables import Table, agent_table, encoder_table, overall_table
 from sportsrec_benchmarks.leaderboard.text import to_csv, to_markdown
 from sportsrec_benchmarks.scoring.result import Result
+from sportsrec_env.ids import SHORT_NAMES
+from sportsrec_env.rendering.pages import render_page
 from sportsrec_env.storage import atomically
 
 
 def make_tables(results: Sequence[Result]) -> list[Table]:
     boards = agent_boards(results)
     overall = overall_table(boards)
-    encoders = map(encoder_table, encoder_boards(results))
-    return [*([overall] if overall else []), *encoders, *map(agent_table, boards)]
+    tables = [*map(encoder_table, encoder_boards(results)), *map(agent_table, boards)]
+    envs = list(SHORT_NAMES.values())
+    tables.sort(key=lambda table: envs.index(table.board.example.env) if table.board else 0)
+    return [*([overall] if overall else []), *tables]
 
 
 def to_html(tables: Sequence[Table]) -> str:
-    loader = FileSystemLoader(Path(__file__).with_name("page"))
-    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.get_template("page.jinja").render(tables=tables, charts=charts)
+    template = Path(__file__).with_name("page") / "page.jinja"
+    return render_page(template, tables=tables, charts=charts)
 
 
 def publish(tables: Sequence[Table], folder: Path) -> list[Path]:

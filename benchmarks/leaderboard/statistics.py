@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, stats
 
-from sportsrec_benchmarks.scoring.records import Records
+from sportsrec_benchmarks.scoring.sheet import Sheet
 
 RESAMPLES = 2000
 # With fewer groups than this, their spread says too little, and clips are resampled.
@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
         return cls(float(value), float(low), float(high))
 
 
-Runs = Sequence[tuple[Records, np.ndarray]]  # each run's clips, and a value for each of them
+Runs = Sequence[tuple[Sheet, np.ndarray]]  # each run's clips, and a value for each of them
 
 
 def bootstrap_means(rivals: Sequence[Runs]) -> np.ndarray:

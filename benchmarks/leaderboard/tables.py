@@ -1,7 +1,7 @@
 """The leaderboard's tables, as cells that every output format shows in its own way."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from sportsrec_benchmarks.leaderboard.statistics import (
     interquartile_mean,
     probability_of_improvement,
 )
+from sportsrec_benchmarks.scoring.metrics import event_scores
+from sportsrec_env.ids import COACH, RECOGNISE, SENSE, STREAM
 
 Value = str | float | Estimate | None
 
@@ -40,6 +42,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Value]]
     board: Board | None = None
+    charted: bool = False
 
     def main_cells(self) -> list[list[str]]:
         """The headings, and then the rows."""
@@ -48,11 +51,20 @@ class Table:
         return [[column.heading for _, column in kept], *rows]
 
 
+Columns = dict[Column, Callable[[Row], Any]]
+
+
 def _mean(*keys: str) -> Callable[[Row], Any]:
     return lambda row: row.mean(*keys)
 
 
-def _costs(key: str) -> dict[Column, Callable[[Row], Any]]:
+def _pooled(key: str) -> Callable[[Row], float]:
+    """Over the events of all runs."""
+    counts = "hits", "false_alarms", "events", "minutes"
+    return lambda row: event_scores(*(row.mean("test", name) for name in counts))[key]
+
+
+def _costs(key: str) -> Columns:
     return {
         Column("Parameters", ",.0f", False): _mean(key, "parameters"),
         Column("FLOPs", ".3g", False): _mean(key, "flops"),
@@ -60,60 +72,81 @@ def _costs(key: str) -> dict[Column, Callable[[Row], Any]]:
     }
 
 
-_RETURN: dict[Column, Callable[[Row], Any]] = {
+def _details(**headings: str) -> Columns:
+    return {Column(heading, ".3f", False): _mean("test", key) for key, heading in headings.items()}
+
+
+_RETURN: Columns = {
     Column("Runs", "d"): lambda row: len(row.results),
     Column("Return", ".3f"): lambda row: row.score,
     Column("Behind the first", "+.3f"): lambda row: row.gap if any(row.gap) else None,
+}
+_DECISIONS: Columns = {
     Column("Accuracy", ".1%"): _mean("test", "accuracy"),
     Column("Waits", ".1f"): _mean("test", "mean_waits"),
 }
-_QUALITY = {
-    Column(heading, ".3f", False): _mean("test", key)
-    for key, heading in {
-        "macro_recall": "Macro recall",
-        "macro_f1": "Macro F1",
-        "auc": "AUC",
-        "false_alarm_rate": "False alarms",
-        "evidence_mae": "Evidence MAE",
-        "calibration_error": "Calibration error",
-        "earliness": "Earliness",
-        "harmonic_mean": "Harmonic mean",
-    }.items()
+_QUALITY = _details(
+    macro_recall="Macro recall",
+    macro_f1="Macro F1",
+    auc="AUC",
+    false_alarm_rate="False alarms",
+    evidence_mae="Evidence MAE",
+    calibration_error="Calibration error",
+)
+# For each environment, what follows the return.
+_SCORES: dict[str, Columns] = {
+    RECOGNISE: _DECISIONS
+    | _QUALITY
+    | _details(earliness="Earliness", harmonic_mean="Harmonic mean"),
+    SENSE: _DECISIONS | {Column("Looks", ".2f"): _mean("test", "mean_looks")} | _QUALITY,
+    STREAM: {
+        Column("Event F1", ".3f"): _pooled("f1"),
+        Column("Precision", ".1%"): _pooled("precision"),
+        Column("Recall", ".1%"): _pooled("recall"),
+        Column("Delay (s)", ".2f"): _mean("test", "mean_delay"),
+        Column("False alarms a minute", ".2f"): _pooled("false_alarms_a_minute"),
+    },
+    COACH: {
+        Column("Technique", ".1%"): _mean("test", "technique"),
+        Column("Cues", ".1f"): _mean("test", "mean_cues"),
+        Column("Worse off", ".1%"): _mean("test", "worse_off"),
+    },
 }
-_STATUS = {Column("Status"): lambda row: row.status}
-_AGENTS = {
-    Column("Agent"): lambda row: row.name,
-    Column("Learns from"): lambda row: row.results[0].content["learns_from"],
-    **_RETURN,
-    Column("Training (s)", ".1f"): _mean("train_seconds"),
-    **_STATUS,
-    Column("Environment steps", ",.0f", False): _mean("env_steps"),
-    **_QUALITY,
-    **_costs("agent_cost"),
-}
-_ENCODERS = {
-    Column("Encoder"): lambda row: row.name,
-    Column("Banks", "d"): lambda row: len({r.content["bank_hash"] for r in row.results}),
-    **_RETURN,
-    Column("Whole-clip accuracy", ".1%"): _mean("test", "whole_clip_accuracy"),
-    **_STATUS,
-    **_QUALITY,
-    **_costs("encoder_cost"),
-}
+_STATUS: Columns = {Column("Status"): lambda row: row.status}
 
 
 def agent_table(board: Board) -> Table:
-    table = _table("Agents", board, _AGENTS)
-    oracle = {
-        "Agent": "hindsight oracle (a bound)",
-        "Return": board.example.scores["oracle_return"],
+    columns: Columns = {
+        Column("Agent"): lambda row: row.name,
+        Column("Learns from"): lambda row: row.results[0].content["learns_from"],
+        **_RETURN,
+        Column("Training (s)", ".1f"): _mean("train_seconds"),
+        **_STATUS,
+        **_SCORES[board.example.env],
+        Column("Environment steps", ",.0f", False): _mean("env_steps"),
+        **_costs("agent_cost"),
     }
-    bound = [oracle.get(column.heading) for column in table.columns]
-    return Table(table.section, table.title, table.columns, [*table.rows, bound], board)
+    table = replace(_table("Agents", board, columns), charted=True)
+    if (oracle := board.example.scores.get("oracle_return")) is None:
+        return table
+    bound = {"Agent": "hindsight oracle (a bound)", "Return": oracle}
+    return replace(
+        table, rows=[*table.rows, [bound.get(column.heading) for column in table.columns]]
+    )
 
 
 def encoder_table(board: Board) -> Table:
-    return _table(f"Encoders, with {REFERENCE_AGENT}", board, _ENCODERS)
+    whole = {Column("Whole-clip accuracy", ".1%"): _mean("test", "whole_clip_accuracy")}
+    columns: Columns = {
+        Column("Encoder"): lambda row: row.name,
+        Column("Banks", "d"): lambda row: len({r.content["bank_hash"] for r in row.results}),
+        **_RETURN,
+        **(whole if board.example.env == RECOGNISE else {}),
+        **_STATUS,
+        **_SCORES[board.example.env],
+        **_costs("encoder_cost"),
+    }
+    return _table(f"Encoders, with {REFERENCE_AGENT}", board, columns)
 
 
 def overall_table(boards: Sequence[Board]) -> Table | None:
@@ -121,7 +154,11 @@ def overall_table(boards: Sequence[Board]) -> Table | None:
     fullest: dict[str, Board] = {}
     for board in sorted(boards, key=lambda board: -len(board.rows)):
         settings = board.example.settings
-        if settings["evidence"] and settings["steps"] != REWARD_BUDGET:
+        if (
+            board.example.env == RECOGNISE
+            and settings["evidence"]
+            and settings["steps"] != REWARD_BUDGET
+        ):
             fullest.setdefault(settings["task"], board)
     tasks = [
         {row.name: np.array([r.scores["return"] for r in row.results]) for row in board.rows}
@@ -151,7 +188,9 @@ def overall_table(boards: Sequence[Board]) -> Table | None:
     return Table("Across tasks", ", ".join(sorted(fullest)), columns, rows)
 
 
-def _table(section: str, board: Board, columns: dict[Column, Callable[[Row], Any]]) -> Table:
+def _table(section: str, board: Board, columns: Columns) -> Table:
+    section = section if board.example.env == RECOGNISE else f"{board.example.env}: {section}"
+    columns = dict(sorted(columns.items(), key=lambda item: not item[0].main))
     rows = [
         [rank, *(cell(row) for cell in columns.values())] for rank, row in enumerate(board.rows, 1)
     ]

@@ -39,7 +39,7 @@ def to_csv(tables: Sequence[Table]) -> str:
                     record |= {column.heading: value.value, **ends}
                 else:
                     record[column.heading] = value
-            records.append({heading: _csv_cell(value) for heading, value in record.items()})
+            records.append({heading: csv_cell(value) for heading, value in record.items()})
     text = io.StringIO()
     headings = list({heading: None for record in records for heading in record})
     writer = csv.DictWriter(text, headings, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -55,7 +55,7 @@ def _escaped(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~#$!@:]|(?<=www)\.)", r"\\\1", printable(text))
 
 
-def _csv_cell(value: Any) -> Any:
+def csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         # A spreadsheet runs a cell that starts with one of these, also after a semicolon.
         return re.sub(r"(^|;)(?=\s*[=+\-@])", r"\1'", printable(value))

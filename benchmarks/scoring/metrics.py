@@ -1,18 +1,17 @@
-"""The scores of a result."""
+"""The scores of one decision for each clip."""
 
 from typing import Any
 
 import numpy as np
 from sklearn import metrics
 
-from sportsrec_benchmarks.scoring.records import Records
-
 _CALIBRATION_BINS = 15
 
 
-def compute_scores(records: Records, horizon: int, wait_cost: float) -> dict[str, Any]:
+def classification_scores(
+    label: np.ndarray, decision: np.ndarray, evidence: np.ndarray
+) -> dict[str, Any]:
     """Macro means are over the classes that have test clips."""
-    label, decision, evidence = records.label, records.decision, records.evidence
     classes, present = evidence.shape[1], np.unique(label)
     truth = np.eye(classes)[label]
     # The last column counts the clips that were given no answer.
@@ -20,13 +19,8 @@ def compute_scores(records: Records, horizon: int, wait_cost: float) -> dict[str
     false_alarms = (confusion.sum(0)[:-1] - confusion.diagonal())[present]
     macro = {"labels": present, "average": "macro", "zero_division": 0}
     _, recall, f1, _ = metrics.precision_recall_fscore_support(label, decision, **macro)
-    accuracy = np.mean(decision == label)
-    earliness = np.mean((records.step + 1) / records.lengths)
-    scores = {
-        "return": records.returns(wait_cost).mean(),
-        "accuracy": accuracy,
-        "whole_clip_accuracy": np.mean(records.whole_clip == label),
-        "mean_waits": records.step.mean(),
+    return {
+        "accuracy": np.mean(decision == label),
         "macro_recall": recall,
         "macro_f1": f1,
         "auc": metrics.roc_auc_score(truth[:, present], evidence[:, present])
@@ -37,13 +31,19 @@ def compute_scores(records: Records, horizon: int, wait_cost: float) -> dict[str
         ),
         "evidence_mae": metrics.mean_absolute_error(truth, evidence),
         "calibration_error": _calibration_error(evidence, label),
-        "earliness": earliness,
-        "harmonic_mean": 2 * accuracy * (1 - earliness) / max(accuracy + 1 - earliness, 1e-12),
-        "oracle_return": records.oracle_returns(horizon, wait_cost).mean(),
-        "accuracy_by_step": records.right(horizon).mean(0),
+        "confusion_matrix": confusion,
     }
-    rounded = {name: x if x is None else np.round(x, 6).tolist() for name, x in scores.items()}
-    return {"clips": len(label), **rounded, "confusion_matrix": confusion.tolist()}
+
+
+def event_scores(
+    hits: float, false_alarms: float, events: float, minutes: float
+) -> dict[str, float]:
+    return {
+        "precision": hits / max(hits + false_alarms, 1),
+        "recall": hits / max(events, 1),
+        "f1": 2 * hits / max(hits + false_alarms + events, 1),
+        "false_alarms_a_minute": false_alarms / minutes,
+    }
 
 
 def _calibration_error(evidence: np.ndarray, label: np.ndarray) -> float:

@@ -8,11 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from sportsrec_benchmarks.scoring.metrics import compute_scores
-from sportsrec_benchmarks.scoring.records import Records
+from sportsrec_benchmarks.scoring.events import EventRecords
+from sportsrec_benchmarks.scoring.lessons import LessonRecords
+from sportsrec_benchmarks.scoring.records import Records, SenseRecords
+from sportsrec_benchmarks.scoring.sheet import Sheet
 from sportsrec_env.errors import SportsRecError, reading
+from sportsrec_env.ids import COACH, RECOGNISE, SENSE, STREAM
 from sportsrec_env.storage import digest, read_record
 
+SHEETS: dict[str, type[Sheet]] = {
+    RECOGNISE: Records,
+    SENSE: SenseRecords,
+    STREAM: EventRecords,
+    COACH: LessonRecords,
+}
 RESULT = "result.json"
 # Beside the results, and not in them, so that a submitted file cannot vouch for itself.
 RECEIPTS = "reproduced.txt"
@@ -26,7 +35,7 @@ _FIELDS = {
 _SETTINGS = {
     **dict.fromkeys(["task", "test_clips", "encoder", "fusion", "agent"], _TEXT),
     **dict.fromkeys(["horizon", "encoder_seed", "embedding_dim"], _COUNT),
-    **dict.fromkeys(["wait_cost", "step_seconds", "random_starts"], _NUMBER),
+    **dict.fromkeys(["wait_cost", "step_seconds"], _NUMBER),
     "protocol": _TEXT + _NONE,
     "steps": _COUNT + _NONE,
     "evidence": (bool,),
@@ -40,7 +49,7 @@ class Result:
 
     path: Path
     content: dict[str, Any]
-    records: Records
+    records: Any  # its environment's kind of `Sheet`
 
     @classmethod
     def read(cls, path: Path) -> "Result":
@@ -48,23 +57,22 @@ class Result:
         content = read_record(path, "a result")
         with reading(path, "a result"):
             settings = content["settings"]
+            sheet = SHEETS[settings.get("env", RECOGNISE)]
             _check_types(content, _FIELDS)
-            _check_types(settings, _SETTINGS)
+            _check_types(settings, _SETTINGS | dict.fromkeys(sheet.COSTS, _NUMBER))
             _check_types(content["agent_cost"], _COST)
             _check_types(content["encoder_cost"], _COST)
             content["class_names"] = [str(name) for name in content["class_names"]]
             content["learning_curve"] = [(int(x), float(y)) for x, y in content["learning_curve"]]
-            horizon = settings["horizon"]
-            if len(content["test"]["accuracy_by_step"]) != horizon or settings["wait_cost"] < 0:
-                raise ValueError("its horizon or wait cost is not that of its scores")
-            records = Records.from_json(content["records"], len(content["class_names"]), horizon)
-            named = zip(records.id, records.label, strict=True)
-            if (
-                digest([(name, content["class_names"][i]) for name, i in named])
-                != settings["test_clips"]
-            ):
+            by_step = content["test"].get("accuracy_by_step", range(settings["horizon"]))
+            costs = (settings[name] for name in ("wait_cost", *sheet.COSTS))
+            if len(by_step) != settings["horizon"] or min(costs) < 0:
+                raise ValueError("its horizon or its costs are not those of its scores")
+            names = content["class_names"]
+            records = sheet.from_json(content["records"], len(names), settings)
+            if digest(records.truth(names)) != settings["test_clips"]:
                 raise ValueError("its records are not of its task's test clips")
-            scores = compute_scores(records, horizon, settings["wait_cost"])
+            scores = records.scores(settings)
             for name, score in scores.items():
                 stated = content["test"][name]
                 if stated != score and not np.allclose(stated, score, 0, 2e-6):
@@ -79,6 +87,10 @@ class Result:
     @property
     def settings(self) -> dict[str, Any]:
         return self.content["settings"]
+
+    @property
+    def env(self) -> str:
+        return self.settings.get("env", RECOGNISE)
 
     @property
     def scores(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ SUITE = {
     "single": "environments:single",
     "training": "training:actrans",
     "swin": "encoders:swin",
+    "int8": "encoders:swin_in_int8",
     "video": "encoders:video_to_bank",
     "streaming": "encoders:streaming_step",
     "live": "encoders:live_step",

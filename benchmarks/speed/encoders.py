@@ -17,6 +17,7 @@ from sportsrec_encoders.frames.timm_encoder import TimmEncoder
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.pipeline import load_skeleton_head
 from sportsrec_encoders.registry import TIMM_ALIASES
+from sportsrec_encoders.stepping import Stepper
 from sportsrec_env.bank import BUILTIN_BANK, Bank
 from sportsrec_env.envs.game import Game
 from sportsrec_env.rendering.movie import write_movie
@@ -38,8 +39,8 @@ for path in pathlib.Path(sys.argv[1]).glob("*/*.mp4"):
 """
 
 
-def swin(scale: float) -> Comparison:
-    encoder, painter = TimmEncoder(_SWIN, device="cpu"), _TAKE.painter()
+def swin(scale: float, precision: str = "auto") -> Comparison:
+    encoder, painter = TimmEncoder(_SWIN, device="cpu", precision=precision), _TAKE.painter()
     frames = np.stack([painter.paint(4 * index) for index in range(8)])
     images = encoder.normalise(torch.tensor(frames)).contiguous()
     with torch.inference_mode():
@@ -47,8 +48,13 @@ def swin(scale: float) -> Comparison:
         ours, theirs = race(
             lambda: len(encoder.embed(frames)), lambda: len(encoder.model(images)), rounds=3
         )
-    note = f"{str(encoder.dtype).removeprefix('torch.')}, cosine {cosine.min():.5f}"
+    kind = "int8" if encoder.int8 else str(encoder.dtype).removeprefix("torch.")
+    note = f"{kind}, cosine {cosine.min():.5f}"
     return Comparison("Swin-T", "timm in fp32", "frames", ours, theirs, note)
+
+
+def swin_in_int8(scale: float) -> Comparison:
+    return swin(scale, "int8")
 
 
 def video_to_bank(scale: float) -> Comparison:
@@ -83,9 +89,15 @@ def streaming_step(scale: float) -> Comparison:
     moved = _TAKE.poses().packed()
     poses = torch.tensor(np.resize(moved, (_FRAME, *moved.shape[1:])))[None]
 
+    stepper = Stepper(head, [moved.shape[1:]])
+
     def step_at(frame: int) -> Work:
         head(poses[:, : frame - 1], past := Past())
-        return lambda: len(head(poses[:, frame - 1 : frame], past.continued())[0])
+        pose, state = (
+            poses[:, frame - 1 : frame].numpy(),
+            [x.contiguous().numpy() for x in past.carried],
+        )
+        return lambda: len(stepper([pose], state)[0])
 
     ours, early, theirs = race(step_at(_FRAME), step_at(10), lambda: len(head(poses, Past())[0]))
     note = f"{early / ours:.2f} times as long as at frame 10"

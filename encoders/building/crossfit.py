@@ -1,37 +1,26 @@
 """Fitting a network on all training clips, and one more without each fold."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from sportsrec_encoders.building.adapting import Adaptation
 from sportsrec_encoders.building.features import FeatureStore
+from sportsrec_encoders.building.lessons import Lessons
+from sportsrec_encoders.building.mixing import train_mixer
+from sportsrec_encoders.building.settings import BankSettings
 from sportsrec_encoders.contract import Signature
-from sportsrec_encoders.heads.head import Examples, Head
-from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.network import Network
 from sportsrec_encoders.pipeline import network_inputs
-from sportsrec_encoders.timeline import Timeline
 from sportsrec_env.data import Clip
-from sportsrec_env.errors import SportsRecError
 from sportsrec_env.progress import tracked
 
-# The fusion has few parameters, so a sample of this many clips fits it as well as all would.
-_FUSION_CLIPS, _CLIPS_AT_ONCE = 2000, 64
-
-
-class _Timelines(Sequence[Timeline]):
-    def __init__(self, store: FeatureStore, clips: Sequence[Clip]) -> None:
-        self._store, self._clips = store, clips
-
-    def __len__(self) -> int:
-        return len(self._clips)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._store[self._clips[index]]
+_STEPS_AT_ONCE = 1280
 
 
 @dataclass(frozen=True)
@@ -41,80 +30,88 @@ class CrossFit:
     stores: Sequence[FeatureStore]
     clips: Sequence[Clip]
     folds: np.ndarray
-    class_names: Sequence[str]
-    horizon: int
-    embedding_dim: int
-    seed: int
-    device: torch.device
+    lessons: Lessons
+    settings: BankSettings
+    adaptation: Adaptation
 
     def fit(self) -> tuple[Network, list[Network]]:
         """The final network, and for each fold one that has not seen it. All share one space."""
         everything = np.arange(len(self.clips))
         subsets = [everything, *(everything[self.folds != fold] for fold in np.unique(self.folds))]
-        final, *networks = (self._fit_heads(rows) for rows in tracked(subsets, "Fitting encoders"))
+        final, *networks = (
+            self._fit_network(rows) for rows in tracked(subsets, "Fitting encoders")
+        )
 
-        sample = np.sort(np.random.default_rng(self.seed).permutation(everything)[:_FUSION_CLIPS])
-        embedding, _, clip, step = self._outputs(final, sample)
+        shuffled = np.random.default_rng(self.settings.encoder_seed).permutation(everything)
+        sample = np.sort(shuffled[: self.lessons.fusion_clips])
+        embedding, _, clip, step, labels = self._outputs(final, sample)
         final.projection.fit(embedding)
         targets = final.projection.linear(embedding)
-        folds = torch.as_tensor(self.folds, device=self.device)[clip]
+        folds = torch.as_tensor(self.folds, device=clip.device)[clip]
         held_out = []
         for fold, network in enumerate(networks):
-            embedding, logits, _, _ = self._outputs(network, sample)
+            embedding, logits, *_ = self._outputs(network, sample)
             network.projection.imitate(embedding[folds != fold], targets[folds != fold])
             held_out.append(logits[folds == fold])
 
         order = folds.argsort(stable=True)
-        labels = torch.as_tensor(self._labels(self.clips), device=self.device)
-        counts = labels.bincount() * len(sample) / len(labels)
-        final.evidence.fit(torch.cat(held_out), step[order], labels[clip[order]], counts)
+        counts = (
+            self.lessons.count_examples(self.clips, self.stores) * len(sample) / len(everything)
+        )
+        final.evidence.fit(
+            torch.cat(held_out),
+            step[order].clamp(max=self.lessons.horizon - 1),
+            labels[order],
+            torch.tensor(counts, dtype=torch.float32, device=clip.device),
+            balanced=not self.lessons.endless,
+        )
         for network in networks:
             network.evidence = final.evidence
         return final, networks
 
-    def _labels(self, clips: Sequence[Clip]) -> np.ndarray:
-        index = {name: label for label, name in enumerate(self.class_names)}
-        return np.array([index[clip.label] for clip in clips])
-
-    def _fit_heads(self, rows: np.ndarray) -> Network:
-        heads = [self._fit_head(store, [self.clips[row] for row in rows]) for store in self.stores]
-        return Network([head.cpu() for head in heads], self.embedding_dim, self.horizon).to(
-            self.device
-        )
+    def _fit_network(self, rows: np.ndarray) -> Network:
+        clips, lessons, settings = [self.clips[row] for row in rows], self.lessons, self.settings
+        heads = [self._fit_head(store, clips).cpu() for store in self.stores]
+        self.adaptation.check_used()
+        with self._seeded() as rng:
+            shape = settings.embedding_dim, lessons.horizon, settings.fusion, lessons.endless
+            network = Network(heads, *shape).to(lessons.device)
+            if network.mixer:
+                train_mixer(network, self.stores, clips, lessons, rng)
+        return network.eval().requires_grad_(False)
 
     def _fit_head(self, store: FeatureStore, clips: list[Clip]) -> Head:
-        clips = [clip for clip in clips if store.has_stream(clip)]
-        if lacking := set(self.class_names) - {clip.label for clip in clips}:
-            raise SportsRecError(
-                f"Too few training clips of {', '.join(sorted(lacking))} have "
-                f"{store.branch.stream}. Add it to them, or leave out {store.branch.name}."
-            )
-        # A little past the horizon, so that the evidence still holds at a long clip's end.
-        steps = self.horizon + self.horizon // 5 + 1
-        timelines = _Timelines(store, clips)
-        examples = Examples(timelines, self._labels(clips), store.step_seconds, steps, self.device)
-        signature = Signature(store.shape, len(self.class_names), store.source.layout)
-        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(self.seed)
-            head = store.branch.make_head(signature).to(self.device)
-            head.fit(examples, np.random.default_rng(self.seed))
+        lessons, names = self.lessons, tuple(self.lessons.class_names)
+        examples = lessons.examples(store, clips + self.adaptation.variants(store.branch, clips))
+        signature = Signature(store.shape, len(names), store.source.layout, lessons.horizon, names)
+        with self._seeded() as rng:
+            head = store.branch.make_head(signature).to(lessons.device)
+            head.fit(self.adaptation.prepare(head, store, examples), rng)
         return head.eval().requires_grad_(False)
 
+    @contextmanager
+    def _seeded(self) -> Iterator[np.random.Generator]:
+        device = self.lessons.device
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(self.settings.encoder_seed)
+            yield np.random.default_rng(self.settings.encoder_seed)
+
     def _outputs(self, network: Network, rows: np.ndarray) -> list[Tensor]:
-        """For each step within the horizon: the embedding, the logits, the clip and the step."""
+        """For each step: the embedding, the logits, the clip, the step and the label."""
         return [
             torch.cat(parts) for parts in zip(*self._output_batches(network, rows), strict=True)
         ]
 
-    @torch.no_grad()
     def _output_batches(self, network: Network, rows: np.ndarray) -> Iterator[list[Tensor]]:
-        for start in range(0, len(rows), _CLIPS_AT_ONCE):
-            batch = rows[start : start + _CLIPS_AT_ONCE]
-            clips = [[store[self.clips[row]] for store in self.stores] for row in batch]
+        lessons, size = self.lessons, max(_STEPS_AT_ONCE // self.lessons.fusion_steps, 4)
+        for batch in np.split(rows, range(size, len(rows), size)):
+            clips = [self.clips[row] for row in batch]
+            timelines = [[store[clip] for store in self.stores] for clip in clips]
             features, present, lengths = network_inputs(
-                clips, self.stores[0].step_seconds, self.device, self.horizon
+                timelines, self.stores[0].step_seconds, lessons.device, lessons.fusion_steps
             )
-            real = np.arange(present.shape[1]) < np.array(lengths)[:, None]
-            clip, step = (torch.as_tensor(index, device=self.device) for index in real.nonzero())
-            outputs = [x[clip, step] for x in network.unfused(features, present, Past())]
-            yield [*outputs, torch.as_tensor(batch, device=self.device)[clip], step]
+            clip, step = np.nonzero(np.arange(present.shape[1]) < np.array(lengths)[:, None])
+            labels = lessons.step_labels(clips, self.stores, present.shape[1])[clip, step]
+            outputs = [x[clip, step] for x in network.run(features, present, network.unfused)]
+            where = (torch.as_tensor(x, device=lessons.device) for x in (batch[clip], step, labels))
+            yield [*outputs, *where]

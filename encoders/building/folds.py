@@ -42,3 +42,19 @@ def assign_folds(
         f"validation evidence may be too good: {', '.join(confined)}."
     )
     return np.unique(folds, return_inverse=True)[1], [note] if confined else []
+
+
+def fold_recordings(
+    recordings: Sequence[Clip], cuts: Sequence[Clip], folds: np.ndarray
+) -> np.ndarray:
+    """Each recording's fold, from the `folds` of the clips that are cut from them."""
+    by_name = {clip.cut.recording: fold for clip, fold in zip(cuts, folds, strict=True) if clip.cut}
+    seen_in: dict[str, set[int]] = {}
+    for clip in cuts:
+        seen_in.setdefault(clip.label, set()).add(by_name[clip.cut.recording if clip.cut else ""])
+    if scarce := [name for name, found in seen_in.items() if len(found) < 2]:
+        raise SportsRecError(
+            f"A class needs training recordings from at least 2 groups, and these lack them: "
+            f"{', '.join(scarce)}. Add recordings, or remove the class."
+        )
+    return np.unique([by_name[recording.id] for recording in recordings], return_inverse=True)[1]

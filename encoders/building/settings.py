@@ -8,11 +8,13 @@ import numpy as np
 
 from sportsrec_env.data import Dataset
 from sportsrec_env.data.timing import count_steps
-from sportsrec_env.envs.game import check_horizon
+from sportsrec_env.envs.family import check_horizon
 from sportsrec_env.errors import SportsRecError, collect, look_up
+from sportsrec_env.ids import RECOGNISE, SENSE, STREAM, env_id
 
-FUSIONS = ("concat",)
-_USUAL_HORIZON, _CLIPS_TO_TIME = 20, 100
+FUSIONS = ("concat", "vote", "scores", "adaptive", "learned", "sum", "joint")
+_FUSIONS_OF = {RECOGNISE: FUSIONS, SENSE: FUSIONS[:1], STREAM: FUSIONS[:5]}
+_USUAL_HORIZON, _USUAL_MEMORY, _CLIPS_TO_TIME = 20, 16, 100
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,19 @@ class BankSettings:
     """Everything that decides a bank, beside its clips and encoders.
 
     Attributes:
+        env: The id or short name of the environment that it is for.
         step_seconds: The time between steps. By default the reader's, or from the clips' lengths.
-        horizon: The most steps in an episode. Likewise.
+        horizon: The most steps in an episode. Likewise. In a stream, the steps that heads pool.
         fusion: How the streams are joined.
         embedding_dim: The width of the fused embedding.
         copies: Augmented copies of each training clip. By default 20, and fewer in a large dataset.
         encoder_seed: Seeds the folds, the heads and the copies.
         device: `auto`, `cpu` or `cuda`.
-        precision: `auto` for bf16 where the hardware has it, or `fp32`.
+        precision: `auto` for bf16 where the hardware has it, `fp32`, or `int8` for Swin on a CPU.
         quantised: Store observations at a third of the size. Each process then expands them.
     """
 
+    env: str = RECOGNISE
     step_seconds: float | None = None
     horizon: int | None = None
     fusion: str = "concat"
@@ -42,10 +46,11 @@ class BankSettings:
     quantised: bool = False
 
     def __post_init__(self) -> None:
-        look_up("fusion", self.fusion, dict.fromkeys(FUSIONS))
-        look_up("precision", self.precision, dict.fromkeys(["auto", "fp32"]))
-        if self.horizon is not None:
-            check_horizon(self.horizon)
+        object.__setattr__(self, "env", env_id(self.env))
+        fusions = look_up("environment with a bank:", self.env, _FUSIONS_OF)
+        look_up("fusion", self.fusion, dict.fromkeys(fusions))
+        look_up("precision", self.precision, dict.fromkeys(["auto", "fp32", "int8"]))
+        check_horizon(self.horizon)
         step = self.step_seconds
         if step is not None and not (isinstance(step, Real) and 0.002 <= float(step) < math.inf):
             raise SportsRecError(f"step_seconds must be 0.002 or more, not {step!r}.")
@@ -55,6 +60,11 @@ class BankSettings:
 
     def timing(self, dataset: Dataset) -> tuple[float, int]:
         """`step_seconds` and `horizon`. Unless given, they cover nine training clips in ten."""
+        if self.env == STREAM:
+            # A twentieth of an action, but fine enough for its rhythm and for a prompt answer.
+            length = np.median([c.cut.end - c.cut.start for c in dataset.split("train") if c.cut])
+            usual = float(np.clip(round(length / 20, 1), 0.1, 0.2))
+            return float(self.step_seconds or usual), int(self.horizon or _USUAL_MEMORY)
         step, horizon = self.step_seconds or dataset.step_seconds, self.horizon
         horizon = horizon or (None if self.step_seconds else dataset.horizon)
         if step and horizon:

@@ -7,11 +7,13 @@ biases and masks are added up beforehand.
 
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import torch
 from timm.models import swin_transformer as swin
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 _TYPICAL_ROWS = 784  # guides how oneDNN lays a matrix out
 
@@ -32,15 +34,16 @@ def can_fuse(model: Any) -> bool:
     )
 
 
-def fuse(model: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
+def fuse(model: Any, dtype: torch.dtype, int8: bool = False) -> Callable[[Tensor], Tensor]:
     """A function from normalised images (N, 3, H, W) to pooled features (N, D)."""
+    linear = partial(_IntegerLinear if int8 else _PackedLinear, dtype=dtype)
     layers: list[Callable[[Tensor], Tensor]] = [deepcopy(model.patch_embed).to(dtype)]
     for stage in model.layers:
         if isinstance(stage.downsample, swin.PatchMerging):
             merging: Any = deepcopy(stage.downsample).to(dtype)
-            merging.reduction = _PackedLinear(merging.reduction, dtype)
+            merging.reduction = linear(merging.reduction)
             layers.append(merging)
-        layers += [_Block(block, dtype) for block in stage.blocks]
+        layers += [_Block(block, dtype, linear) for block in stage.blocks]
     layers.append(deepcopy(model.norm).to(dtype))
 
     def forward(images: Tensor) -> Tensor:
@@ -65,8 +68,48 @@ class _PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *self.activation)
 
 
+class _IntegerLinear(nn.Module):
+    """Weights in 7 bits, so that AVX2's sums cannot overflow, and each token in 8."""
+
+    def __init__(self, linear: nn.Linear, dtype: torch.dtype, gelu: bool = False) -> None:
+        super().__init__()
+        weight = linear.weight.detach()
+        self.steps = weight.abs().amax(1) / 63 + 1e-12
+        levels = (weight / self.steps[:, None]).round()
+        self.weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+        self.totals, self.zeros = (
+            levels.sum(1) * self.steps,
+            torch.zeros(len(weight), dtype=torch.long),
+        )
+        self.bias = torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+        self.dtype, self.gelu = dtype, gelu
+
+    def forward(self, x: Tensor, plus: Tensor | None = None) -> Tensor:
+        low = x.amin(-1, keepdim=True).float()
+        step = (x.amax(-1, keepdim=True) - low) / 255 + 1e-12
+        levels = torch.addcmul(0.5 - low / step, x, 1 / step).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            levels,
+            1.0,
+            0,
+            self.weight,
+            self.steps,
+            self.zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
+        y = torch.addcmul(self.bias, product, step, out=product).addcmul_(low, self.totals)
+        y = F.gelu(y) if self.gelu else y if plus is None else y.add_(plus)
+        return y.to(self.dtype)
+
+
 class _Block:
-    def __init__(self, block: Any, dtype: torch.dtype) -> None:
+    def __init__(self, block: Any, dtype: torch.dtype, linear: Callable[..., nn.Module]) -> None:
         height, width = block.input_resolution
         grid = torch.arange(height * width).view(1, height, width, 1)
         shifted = grid.roll([-shift for shift in block.shift_size], (1, 2))
@@ -81,10 +124,10 @@ class _Block:
         self.bias = bias.to(dtype)
 
         self.norm1, self.norm2 = deepcopy(block.norm1).to(dtype), deepcopy(block.norm2).to(dtype)
-        self.qkv = _PackedLinear(attention.qkv, dtype)
-        self.project = _PackedLinear(attention.proj, dtype)
-        self.widen = _PackedLinear(block.mlp.fc1, dtype, gelu=True)
-        self.narrow = _PackedLinear(block.mlp.fc2, dtype)
+        self.qkv = linear(attention.qkv)
+        self.project = linear(attention.proj)
+        self.widen = linear(block.mlp.fc1, gelu=True)
+        self.narrow = linear(block.mlp.fc2)
 
     def __call__(self, image: Tensor) -> Tensor:
         x = image.flatten(1, 2)

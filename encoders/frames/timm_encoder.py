@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import timm
@@ -29,7 +29,7 @@ class TimmEncoder:
     Args:
         name: A timm model's name, such as `resnet50.a1_in1k`.
         device: `auto`, `cpu` or `cuda`.
-        precision: `auto` for bf16 where the hardware has it, or `fp32`.
+        precision: `auto` for bf16 where the hardware has it, `fp32`, or `int8` for Swin on a CPU.
     """
 
     stream = "rgb"
@@ -37,24 +37,20 @@ class TimmEncoder:
     def __init__(self, name: str, *, device: str = "auto", precision: str = "auto") -> None:
         self.name = name
         self.device = pick_device(device)
-        self.dtype = pick_dtype(self.device, precision)
+        self.dtype, self.int8 = pick_dtype(self.device, precision), precision == "int8"
+
+    def __getstate__(self) -> dict[str, object]:
+        # A worker loads the weights for itself, once.
+        return {name: getattr(self, name) for name in ("name", "device", "dtype", "int8")}
 
     @cached_property
     def model(self) -> nn.Module:
         """The fp32 model as timm makes it. It is downloaded on first use."""
-        try:
-            model = timm.create_model(self.name, pretrained=True, num_classes=0)
-        except Exception as error:
-            raise SportsRecError(
-                f"The pretrained weights of {self.name} could not be loaded "
-                f"({str(error).splitlines()[0]}). They download from the model hub on first "
-                "use: connect, or set HF_HOME to a copy of them."
-            ) from error
-        return model.eval().requires_grad_(False)
+        return _pretrained(self.name)
 
     def cache_key(self) -> str:
         weights = (tensor.numpy() for tensor in self.model.state_dict().values())
-        return digest(_REVISION, self.name, str(self.dtype), *weights)
+        return digest(_REVISION, self.name, str(self.dtype) + " int8" * self.int8, *weights)
 
     @torch.inference_mode()
     def embed(self, frames: np.ndarray) -> np.ndarray:
@@ -93,7 +89,24 @@ class TimmEncoder:
     @cached_property
     def _forward(self) -> Callable[[Tensor], Tensor]:
         if self.is_fused:
-            return fuse(self.model, self.dtype)
+            return fuse(self.model, self.dtype, self.int8)
+        if self.int8:
+            raise SportsRecError(
+                f"int8 is for Swin on a CPU, not {self.name} on {self.device}. Use auto."
+            )
         model = deepcopy(self.model).to(self.device).to(memory_format=torch.channels_last)
         autocast = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)
         return lambda images: autocast(model)(images)
+
+
+@lru_cache(2)  # so that a Ray worker loads it once
+def _pretrained(name: str) -> nn.Module:
+    try:
+        model = timm.create_model(name, pretrained=True, num_classes=0)
+    except Exception as error:
+        raise SportsRecError(
+            f"The pretrained weights of {name} could not be loaded "
+            f"({str(error).splitlines()[0]}). They download from the model hub on first "
+            "use: connect, or set HF_HOME to a copy of them."
+        ) from error
+    return model.eval().requires_grad_(False)

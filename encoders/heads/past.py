@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 
 class Past:
@@ -10,15 +11,18 @@ class Past:
     Every method takes (B, T, ...) and treats it as the continuation of what the same call was
     given last time. Calls are matched by their order, so a head must make the same calls each
     time. A new `Past()`, or one that carries zeros, is the start of a clip.
+
+    With a `memory`, sums, means and maxima are over that many of the latest steps, which makes any
+    head fit for a stream that has no start.
     """
 
-    def __init__(self, carried: list[Tensor] | None = None) -> None:
-        self._recalled = iter(carried or ())
+    def __init__(self, carried: list[Tensor] | None = None, memory: int | None = None) -> None:
+        self._recalled, self.memory = iter(carried or ()), memory
         self.carried: list[Tensor] = []
 
     def continued(self) -> "Past":
         """The past of the steps that follow."""
-        return Past(self.carried)
+        return Past(self.carried, self.memory)
 
     def window(self, x: Tensor, steps: int) -> Tensor:
         """`x` with the `steps` before it put in front, as zeros before the clip's start."""
@@ -30,6 +34,9 @@ class Past:
         return self.window(x, 1)[:, :-1]
 
     def sum(self, x: Tensor) -> Tensor:
+        if self.memory:
+            totals = self.window(x, self.memory).cumsum(1)
+            return totals[:, self.memory :] - totals[:, : -self.memory]
         return self._keep(self._recall(x) + (x if x.shape[1] == 1 else x.cumsum(1)))
 
     def count(self, x: Tensor) -> Tensor:
@@ -40,6 +47,9 @@ class Past:
         return self.sum(x) / self.count(x)
 
     def max(self, x: Tensor) -> Tensor:
+        if self.memory:
+            recent = self.window(x, self.memory)[:, 1:].flatten(2).mT
+            return F.max_pool1d(recent, self.memory, 1).mT.reshape(x.shape)
         started = self.count(x)[:, :1] > 1
         peak = x if x.shape[1] == 1 else x.cummax(1).values
         return self._keep(torch.where(started, torch.maximum(peak, self._recall(x)), peak))
@@ -58,6 +68,11 @@ class Past:
         output, after = layer(x.transpose(0, 1), tuple(before))
         self.carried += [state.transpose(0, 1) for state in after]
         return output.transpose(0, 1)
+
+    def gru(self, layer: nn.GRU, x: Tensor) -> Tensor:
+        """The output of a one-layer GRU that takes the batch first."""
+        before = self._recall(x.new_zeros((*x.shape[:2], layer.hidden_size)))
+        return self._keep(layer(x, before.transpose(0, 1).contiguous())[0])
 
     def _recall(self, x: Tensor, steps: int = 1) -> Tensor:
         recalled = next(self._recalled, None)

@@ -10,7 +10,8 @@ from torch.nn import functional as F
 
 from sportsrec_encoders.contract import Signature
 from sportsrec_encoders.heads.discriminant import Discriminant
-from sportsrec_encoders.heads.head import Examples, Head
+from sportsrec_encoders.heads.examples import Examples
+from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
 
 _MAX_WIDTH = 1024  # wider features are projected first, as the fit is cubic in their width
@@ -30,11 +31,11 @@ class Probe(Head):
     def __init__(self, signature: Signature) -> None:
         super().__init__(signature)
         width = math.prod(signature.shape)
-        narrow = _random_projection(width, _MAX_WIDTH) if width > _MAX_WIDTH else None
+        narrow = random_projection(width, _MAX_WIDTH) if width > _MAX_WIDTH else None
         self.register_buffer("narrow", narrow)
         pooled = self._pooled(torch.zeros(1, 1, *signature.shape), Past()).shape[-1]
         self.discriminant = Discriminant(pooled, signature.classes, self.analyses, self.regressions)
-        self.register_buffer("sketch", _random_projection(pooled, _EMBEDDING_WIDTH))
+        self.register_buffer("sketch", random_projection(pooled, _EMBEDDING_WIDTH))
         self.register_buffer("centre", torch.zeros(_EMBEDDING_WIDTH))
 
     def pool(self, features: Tensor, past: Past) -> Tensor:
@@ -54,14 +55,13 @@ class Probe(Head):
 
     @torch.no_grad()
     def fit(self, examples: Examples, rng: np.random.Generator) -> None:
-        picks = examples.pick(int(np.clip(len(examples), _MIN_CLIPS, _MAX_CLIPS)), rng)
+        clips = int(np.clip(len(examples), _MIN_CLIPS, _MAX_CLIPS))
         sketches = []
 
         def batches() -> Iterator[tuple[Tensor, Tensor]]:
-            for indices in np.array_split(picks, math.ceil(len(picks) / _CLIPS_A_BATCH)):
-                batch = examples.batch(indices, rng)
+            for batch in examples.batches(clips, _CLIPS_A_BATCH, rng):
                 rows, labels = batch.sample_rows(
-                    self._pooled(batch.features, Past()), _ROWS_A_CLIP, rng
+                    self._pooled(batch.features, examples.past()), _ROWS_A_CLIP, rng
                 )
                 sketches.append(rows.mean(0) @ self.sketch)
                 yield rows, labels
@@ -83,9 +83,20 @@ class MotionProbe(Probe):
         return torch.cat([past.max(features), (_mean_change(features, past) + 1e-4).sqrt()], -1)
 
 
+class Glance(Probe):
+    """For samples that are paid for: scores each by itself, and adds nothing to the embedding."""
+
+    def pool(self, features: Tensor, past: Past) -> Tensor:
+        return features
+
+    def forward(self, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
+        logits = self.discriminant(self._pooled(features, past))
+        return logits.new_zeros((*logits.shape[:2], 1)), logits
+
+
 def _mean_change(features: Tensor, past: Past) -> Tensor:
     return past.mean((features - past.previous(features)).abs() * (past.count(features) > 1))
 
 
-def _random_projection(inputs: int, outputs: int) -> Tensor:
+def random_projection(inputs: int, outputs: int) -> Tensor:
     return torch.randn(inputs, outputs, generator=torch.Generator().manual_seed(0)) / outputs**0.5

@@ -69,7 +69,11 @@ def with_estimated_poses(dataset: Dataset, model: PoseModel | None, required: bo
 
     def with_poses(clip: Clip) -> Clip:
         poses = EstimatedPoses(clip.streams["rgb"], estimator, key)
-        return replace(clip, streams={**clip.streams, "pose": poses})
+        cut = clip.cut
+        if cut:
+            whole = EstimatedPoses(cut.streams["rgb"], estimator, key)
+            cut = cut._replace(streams={**cut.streams, "pose": whole})
+        return replace(clip, streams={**clip.streams, "pose": poses}, cut=cut)
 
     note = f"Poses for {len(lacking)} videos are estimated, by {estimator_name(estimator)}."
     clips = [with_poses(clip) if clip in lacking else clip for clip in dataset.clips]

@@ -18,7 +18,11 @@ def mirror(poses: Tensor, skeleton: Skeleton) -> Tensor:
 
 
 def augment(
-    poses: Tensor, skeleton: Skeleton, may_mirror: Tensor, rng: np.random.Generator
+    poses: Tensor,
+    skeleton: Skeleton,
+    may_mirror: Tensor,
+    rng: np.random.Generator,
+    bending: float = 1.0,
 ) -> Tensor:
     """`poses` is (B, T, J, C + 1), and `may_mirror` (B,)."""
     clips, steps, joints, axes = *poses.shape[:3], poses.shape[3] - 1
@@ -38,7 +42,9 @@ def augment(
     ).clamp(min=1)
 
     # Each bone is bent and stretched in its own way, and carries along all that hangs from it.
-    bent = torch.einsum("btjc,bjcd->btjd", bones, _LIMB * normal(clips, joints, axes, axes))
+    bent = torch.einsum(
+        "btjc,bjcd->btjd", bones, bending * _LIMB * normal(clips, joints, axes, axes)
+    )
     points = points + torch.einsum("jk,btkc->btjc", skeleton.lineage, bent)
 
     view = torch.eye(axes, device=poses.device) + _VIEW * normal(clips, axes, axes)

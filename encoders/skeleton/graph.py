@@ -16,16 +16,25 @@ _WIDTH, _BLOCKS, _HIDDEN = 32, 2, 256
 
 
 class _Block(nn.Module):
-    def __init__(self, adjacency: Tensor, learned: bool, dilation: int) -> None:
+    def __init__(self, adjacency: Tensor, learned: bool, time: str, dilation: int) -> None:
         super().__init__()
         self.adjacency = nn.Parameter(adjacency.clone(), requires_grad=learned)
         self.spatial = DenseGraphConv(_WIDTH, _WIDTH)
-        self.temporal = nn.Conv2d(_WIDTH, _WIDTH, (3, 1), dilation=(dilation, 1))
+        self.temporal: nn.Module | None = None
+        if time == "convolution":
+            self.temporal = nn.Conv2d(_WIDTH, _WIDTH, (3, 1), dilation=(dilation, 1))
+        elif time == "gru":
+            self.temporal = nn.GRU(_WIDTH, _WIDTH, batch_first=True)
         self.reach = 2 * dilation
 
     def forward(self, x: Tensor, past: Past) -> Tensor:
         """(B, T, J, width) → the same."""
         spread = self.spatial(x.flatten(0, 1), self.adjacency).relu().view_as(x)
+        if self.temporal is None:
+            return (x + spread).relu()
+        if isinstance(self.temporal, nn.GRU):
+            by_joint = past.gru(self.temporal, spread.transpose(1, 2).flatten(0, 1).float())
+            return (x + by_joint.unflatten(0, (len(x), -1)).transpose(1, 2)).relu()
         window = past.window(spread, self.reach)
         return (x + self.temporal(window.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)).relu()
 
@@ -34,16 +43,19 @@ class GraphNetwork(nn.Module):
     """Joint features (B, T, J, F) → an embedding (B, T, E) and logits (B, T, K).
 
     The classifier sees the present, the running mean and the running maximum. The maximum matters
-    most: it remembers that a telling moment has happened.
+    most: it remembers that a telling moment has happened. `time` is how a block looks back: by a
+    `convolution`, a `gru` for each joint, or `none`.
     """
 
-    def __init__(self, adjacency: Tensor, features: int, classes: int, learned: bool) -> None:
+    def __init__(
+        self, adjacency: Tensor, features: int, classes: int, learned: bool, time: str
+    ) -> None:
         super().__init__()
         joints = len(adjacency)
         self.lift = nn.Linear(features, _WIDTH)
         self.identity = nn.Parameter(0.3 * torch.randn(joints, _WIDTH))
         self.blocks = nn.ModuleList(
-            _Block(adjacency, learned, 1 + depth) for depth in range(_BLOCKS)
+            _Block(adjacency, learned, time, 1 + depth) for depth in range(_BLOCKS)
         )
         self.body = nn.Linear(joints * _WIDTH, _HIDDEN)
         self.history = nn.Linear(3 * _HIDDEN, _HIDDEN)

@@ -6,20 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from sportsrec_encoders.contract import Signature
-from sportsrec_encoders.hardware import pick_dtype
 from sportsrec_encoders.heads.discriminant import Discriminant
-from sportsrec_encoders.heads.head import Batch, Examples, Head
+from sportsrec_encoders.heads.examples import Batch, Examples
+from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.heads.training import DRAW, train
 from sportsrec_encoders.skeleton.augment import augment, mirror
 from sportsrec_encoders.skeleton.graph import GraphNetwork
 from sportsrec_encoders.skeleton.motion import Skeleton, path_statistics
 from sportsrec_env.errors import SportsRecError
-
-_BATCH, _BATCHES_A_DRAW, _LEARNING_RATE = 32, 4, 3e-3
-_FEWEST_EPOCHS, _MOST_EPOCHS, _FEWEST_UPDATES, _USUAL_UPDATES = 8, 80, 160, 800
 
 
 class StgcnHead(Head):
@@ -29,8 +26,11 @@ class StgcnHead(Head):
     centre: Tensor
     scale: Tensor
     mirrors: Tensor
+    _bending = 1.0
 
-    def __init__(self, signature: Signature, learned_adjacency: bool = True) -> None:
+    def __init__(
+        self, signature: Signature, learned_adjacency: bool = True, time: str = "convolution"
+    ) -> None:
         super().__init__(signature)
         if signature.layout is None:
             raise SportsRecError("stgcn reads poses with a layout. Choose another encoder.")
@@ -41,7 +41,7 @@ class StgcnHead(Head):
         self.register_buffer("scale", torch.ones_like(features))
         self.register_buffer("mirrors", torch.zeros(signature.classes, dtype=torch.bool))
         self.graph = GraphNetwork(
-            self.skeleton.adjacency, features.shape[1], signature.classes, learned_adjacency
+            self.skeleton.adjacency, features.shape[1], signature.classes, learned_adjacency, time
         )
         self.discriminant = Discriminant(
             path_statistics(motion, Past()).shape[-1], signature.classes, [0.2], [0.6]
@@ -57,9 +57,10 @@ class StgcnHead(Head):
         return embedding[: len(features)], torch.where(self.mirrors, (plain + mirrored) / 2, plain)
 
     def augment(self, features: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
-        return augment(features, self.skeleton, self.mirrors[labels], rng)
+        return augment(features, self.skeleton, self.mirrors[labels].all(1), rng, self._bending)
 
     def fit(self, examples: Examples, rng: np.random.Generator) -> None:
+        self._bending = 1 - 0.3 * examples.plenty  # real athletes then supply the variety
         self._fit_discriminant(examples, rng)
         self._find_mirrors(examples, rng)
         if self.mirrors.any():
@@ -67,18 +68,17 @@ class StgcnHead(Head):
         self._fit_graph(examples, rng)
 
     def _draws(self, examples: Examples, clips: int, rng: np.random.Generator) -> Iterator[Batch]:
-        size = _BATCH * _BATCHES_A_DRAW
-        for indices in examples.pick(math.ceil(clips / size) * size, rng).reshape(-1, size):
-            batch = examples.batch(indices, rng)
-            yield batch._replace(features=self.augment(batch.features, batch.labels, rng))
+        for batch in examples.batches(math.ceil(clips / DRAW) * DRAW, DRAW, rng):
+            yield batch._replace(features=self.augment(batch.features, batch.step_labels, rng))
 
-    def _statistics(self, poses: Tensor) -> Tensor:
-        past = Past()
+    def _statistics(self, poses: Tensor, past: Past) -> Tensor:
         return path_statistics(self.skeleton(poses, past), past)
 
     def _fit_discriminant(self, examples: Examples, rng: np.random.Generator) -> None:
         draws = self._draws(examples, int(np.clip(3 * len(examples), 500, 1500)), rng)
-        self.discriminant.fit(b.sample_rows(self._statistics(b.features), 8, rng) for b in draws)
+        self.discriminant.fit(
+            b.sample_rows(self._statistics(b.features, examples.past()), 8, rng) for b in draws
+        )
 
     def _find_mirrors(self, examples: Examples, rng: np.random.Generator) -> None:
         """Which classes are the same in a mirror, as a squat is and a swipe to the left is not.
@@ -88,7 +88,7 @@ class StgcnHead(Head):
         """
         classes = self.signature.classes
         batch = examples.batch(examples.pick(min(12 * classes, 1000), rng))
-        statistics = self._statistics(mirror(batch.features, self.skeleton))
+        statistics = self._statistics(mirror(batch.features, self.skeleton), examples.past())
         logits = self.discriminant(statistics[torch.arange(len(statistics)), batch.lengths - 1])
         pairs = batch.labels * classes + logits[:, 0].argmax(-1)
         counts = pairs.bincount(minlength=classes**2).view(classes, classes)
@@ -102,40 +102,16 @@ class StgcnHead(Head):
         return ((joints - self.centre) / self.scale).clamp(-6, 6)
 
     def _fit_graph(self, examples: Examples, rng: np.random.Generator) -> None:
-        sample = next(self._draws(examples, 1, rng))
-        joints = torch.cat(self.skeleton(sample.features, Past()), -1)[sample.real_steps]
-        # Halfway to the scale of all joints, so that a still joint's noise is not blown up.
-        spread = joints.std(0)
-        self.centre[:], self.scale[:] = joints.mean(0), (spread + spread.mean(0)) / 2 + 0.01
+        def joints(batch: Batch) -> Tensor:
+            return torch.cat(self.skeleton(batch.features, examples.past()), -1)
 
-        epochs = np.clip(_USUAL_UPDATES * _BATCH / len(examples), _FEWEST_EPOCHS, _MOST_EPOCHS)
-        updates = math.ceil(epochs * len(examples) / _BATCH / _BATCHES_A_DRAW) * _BATCHES_A_DRAW
-        updates = max(updates, _FEWEST_UPDATES)
-        optimiser = torch.optim.AdamW(self.graph.parameters(), weight_decay=0.05, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, _LEARNING_RATE, updates, pct_start=0.15, cycle_momentum=False
-        )
-        dtype = pick_dtype(examples.device)
-        self.train()
-        for draw in self._draws(examples, updates * _BATCH, rng):
-            inputs = self._standardise(torch.cat(self.skeleton(draw.features, Past()), -1))
-            # Later steps count for more. The first show little but the athlete, to be memorised.
-            place = (
-                torch.arange(1, inputs.shape[1] + 1, device=inputs.device) / draw.lengths[:, None]
-            )
-            weights = place * draw.real_steps
-            # Clips of about one length share a batch, so that little of it is padding.
-            batches = draw.lengths.argsort(stable=True).split(_BATCH)
-            for rows in (batches[index] for index in rng.permutation(len(batches))):
-                steps = slice(int(draw.lengths[rows].max()))
-                x, labels, weight = inputs[rows, steps], draw.labels[rows], weights[rows, steps]
-                with torch.autocast(examples.device.type, dtype, dtype != torch.float32):
-                    _, logits = self.graph(x, Past())
-                targets = labels[:, None].expand_as(weight)
-                errors = F.cross_entropy(
-                    logits.float().mT, targets, reduction="none", label_smoothing=0.05
-                )
-                optimiser.zero_grad()
-                ((errors * weight).sum() / weight.sum()).backward()
-                optimiser.step()
-                schedule.step()
+        def draws(source: Examples, clips: int) -> Iterator[Batch]:
+            for batch in self._draws(source, clips, rng):
+                yield batch._replace(features=self._standardise(joints(batch)))
+
+        sample = next(self._draws(examples, 1, rng))
+        rows = joints(sample)[sample.real_steps]
+        # Halfway to the scale of all joints, so that a still joint's noise is not blown up.
+        spread = rows.std(0)
+        self.centre[:], self.scale[:] = rows.mean(0), (spread + spread.mean(0)) / 2 + 0.01
+        train(self.graph, draws, examples, rng)

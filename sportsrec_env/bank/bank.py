@@ -13,18 +13,17 @@ from typing import Any
 import numpy as np
 
 from sportsrec_env.errors import SportsRecError, look_up, reading
+from sportsrec_env.ids import RECOGNISE, SENSE, STREAM
 from sportsrec_env.storage import read_record
 
 SPLITS = ("train", "val", "test")
 BUILTIN_BANK = Path(__file__).with_name("builtin.bank")
+BUILTIN_BANKS = {
+    RECOGNISE: BUILTIN_BANK,
+    SENSE: BUILTIN_BANK.with_name("sense.bank"),
+    STREAM: BUILTIN_BANK.with_name("stream.bank"),
+}
 EMBEDDING_LEVELS = 127
-
-
-def observation_slices(embedding_dim: int, classes: int) -> dict[str, slice]:
-    """The parts of an observation. With no classes, there is no evidence."""
-    clock = embedding_dim + classes
-    evidence = {"evidence": slice(embedding_dim, clock)} if classes else {}
-    return {"embedding": slice(0, embedding_dim), **evidence, "clock": slice(clock, clock + 2)}
 
 
 def write_clock(observations: Any, step: Any, is_last: Any, horizon: int) -> None:
@@ -38,12 +37,14 @@ class Bank:
 
     Attributes:
         record: What `bank.json` says of the task and of what made it.
+        env_id: The environment that it is for.
         offsets: (episodes + 1,): episode i has the rows from `offsets[i]` to `offsets[i + 1]`.
         labels: (episodes,) class indices.
         ids, groups: (episodes,) UTF-8. A copy has those of its clip.
         whole_clip: (episodes, 1 + streams, K): the fused evidence and then each stream's, at the
             clip's last frame, with no horizon.
         stream_evidence: (rows, streams, K): each stream's own evidence.
+        arrays: All of them by name, with those that only one environment needs.
     """
 
     def __init__(self, path: str | PathLike[str] = BUILTIN_BANK) -> None:
@@ -52,6 +53,7 @@ class Bank:
             raise SportsRecError(f"{path}: no bank there. Make one with `sportsrec encode`.")
         self.record = record = read_record(self.path / "bank.json", "a bank")
         with reading(self.path, "a bank"):
+            self.env_id: str = record.get("env", RECOGNISE)
             self.class_names: tuple[str, ...] = tuple(record["class_names"])
             self.streams: tuple[str, ...] = tuple(record["streams"])
             self.horizon: int = record["horizon"]
@@ -59,13 +61,11 @@ class Bank:
             self.embedding_dim: int = record["embedding_dim"]
             self.hash: str = record["hash"]
             self._ranges = {name: range(*ends) for name, ends in record["episodes"].items()}
-            self._arrays = {
-                name: self._map(name, shape) for name, shape in record["arrays"].items()
-            }
-            self.offsets, self.labels = self._arrays["offsets"], self._arrays["labels"]
-            self.ids, self.groups = self._arrays["ids"], self._arrays["groups"]
-            self.whole_clip = self._arrays["whole_clip"]
-            self.stream_evidence = self._arrays["stream_evidence"]
+            self.arrays = {name: self._map(name, shape) for name, shape in record["arrays"].items()}
+            self.offsets, self.labels = self.arrays["offsets"], self.arrays["labels"]
+            self.ids, self.groups = self.arrays["ids"], self.arrays["groups"]
+            self.whole_clip = self.arrays["whole_clip"]
+            self.stream_evidence = self.arrays["stream_evidence"]
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         # Gymnasium deep-copies an environment's arguments, and workers unpickle them.
@@ -87,12 +87,12 @@ class Bank:
     @cached_property
     def observations(self) -> np.ndarray:
         """Float32 (rows, embedding + K + 2), read-only."""
-        if "observations" in self._arrays:
-            return self._arrays["observations"]
+        if "observations" in self.arrays:
+            return self.arrays["observations"]
         # Expanded once, because gathering rows that are not float32 is several times slower.
-        embedding = self._arrays["embedding"].astype(np.float32)
+        embedding = self.arrays["embedding"].astype(np.float32)
         embedding /= np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), 1)
-        evidence = self._arrays["evidence"].astype(np.float32)
+        evidence = self.arrays["evidence"].astype(np.float32)
         evidence /= evidence.sum(1, keepdims=True)
         rows = np.hstack([embedding, evidence, np.empty((len(evidence), 2), np.float32)])
         write_clock(rows, *steps_of_rows(self.offsets), self.horizon)

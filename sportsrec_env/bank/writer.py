@@ -8,6 +8,7 @@ import numpy as np
 
 from sportsrec_env.bank.bank import EMBEDDING_LEVELS, write_clock
 from sportsrec_env.data import Clip
+from sportsrec_env.ids import SENSE
 from sportsrec_env.storage import digest, file_digest, write_record
 
 
@@ -50,16 +51,29 @@ class BankWriter:
             "groups": np.array([clip.group_or_id.encode(errors="replace") for clip in clips]),
         }
         for name, array in self._arrays.items():
-            np.save(folder / f"{name}.npy", array)
+            self.add(name, array)
 
         rows, width, streams = sum(steps), record["embedding_dim"], len(record["streams"])
         self._allocate("whole_clip", np.float16, len(clips), 1 + streams, len(classes))
-        self._allocate("stream_evidence", np.float16, rows, streams, len(classes))
+        # Where the environment computes with it, it is kept as exactly as live input would have it.
+        exact = record.get("env") == SENSE and not quantised
+        self._allocate(
+            "stream_evidence", np.float32 if exact else np.float16, rows, streams, len(classes)
+        )
         if quantised:
             self._allocate("embedding", np.int8, rows, width)
             self._allocate("evidence", np.float16, rows, len(classes))
         else:
             self._allocate("observations", np.float32, rows, width + len(classes) + 2)
+
+    def add(self, name: str, array: np.ndarray) -> None:
+        """Store a whole array."""
+        self._arrays[name] = array
+        np.save(self._folder / f"{name}.npy", array)
+
+    def stream_evidence(self, episode: int) -> np.ndarray:
+        """What was written for an episode: (T, streams, K)."""
+        return self._arrays["stream_evidence"][slice(*self._offsets[episode : episode + 2])]
 
     def write(self, episode: int, embedding: np.ndarray, evidence: np.ndarray) -> None:
         """Store a clip's `embedding` (T, E) and `evidence` (T, 1 + streams, K), fused first.

@@ -1,6 +1,6 @@
 """Clips, their streams and skeleton layouts, and datasets of them."""
 
-from sportsrec_env.data.clip import Clip
+from sportsrec_env.data.clip import Clip, Cut
 from sportsrec_env.data.dataset import Dataset
 from sportsrec_env.data.layouts import LAYOUTS, Layout, get_layout, register_layout
 from sportsrec_env.data.poses import Poses, PoseStream
@@ -10,6 +10,7 @@ __all__ = [
     "LAYOUTS",
     "ArrayStream",
     "Clip",
+    "Cut",
     "Dataset",
     "Layout",
     "PoseStream",

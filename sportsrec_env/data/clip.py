@@ -2,8 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sportsrec_env.data.streams import Stream
+
+
+class Cut(NamedTuple):
+    """Where a clip lies in an untrimmed recording, in seconds on the clock of its `streams`."""
+
+    recording: str
+    streams: Mapping[str, Stream]
+    start: float
+    end: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +27,7 @@ class Clip:
         group: The athlete or source video, which must not be in two splits. None if unknown.
         split: `train`, `val` or `test`; `fit` for clips that only encoders learn from; None if
             it is yet to be drawn.
+        cut: Its place in a longer recording, if it has one.
     """
 
     id: str
@@ -24,6 +35,7 @@ class Clip:
     streams: Mapping[str, Stream]
     group: str | None = None
     split: str | None = None
+    cut: Cut | None = None
 
     @property
     def group_or_id(self) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -53,15 +53,18 @@ class ImageStream(Stream):
 
     @cached_property
     def origin(self) -> str:
-        return self.fingerprint if (self.start, self.end) == (0, None) else self._whole.fingerprint
-
-    @property
-    def _whole(self) -> "ImageStream":
-        return ImageStream(self.folder, self.fps)
+        if (self.start, self.end) == (0, None):
+            return self.fingerprint
+        return _whole_folder(self.folder.absolute(), self.fps, self.folder.stat().st_mtime_ns)
 
     def __iter__(self) -> Iterator[Sample]:
         for index, file in enumerate(self._files()):
             yield Sample(index / self.fps, partial(_read_image, file))
+
+
+@lru_cache(1024)
+def _whole_folder(folder: Path, fps: float, changed: int) -> str:
+    return ImageStream(folder, fps).fingerprint
 
 
 def _read_image(path: Path) -> np.ndarray:

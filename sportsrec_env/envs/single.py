@@ -1,20 +1,18 @@
 """`gym.make("SportsRec-v0")`."""
 
-from operator import index
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.error import InvalidAction, ResetNeeded
 
-from sportsrec_env.envs.base import RENDER_MODES, GameView, open_game
+from sportsrec_env.envs.base import SingleView, open_game
 from sportsrec_env.envs.rules import judge, may_wait
+from sportsrec_env.ids import RECOGNISE
 
 # One random number costs NumPy as much as several steps, so starts are drawn ahead.
 _STARTS_AT_ONCE = 512
 
 
-class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, Any]):
+class SportsRecEnv(SingleView):
     """An action unfolds. Name it, or wait and see more.
 
     ## Actions
@@ -55,16 +53,12 @@ class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, Any]):
     - `render_mode`: `rgb_array` or `human`.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012
-
     def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
-        self._attach(open_game(**arguments), render_mode)
-        self.observation_space, self.action_space = self.game.spaces()
+        self._attach(open_game(RECOGNISE, **arguments), render_mode)
         self._starts: list[list[int]] = []
         self._starts_rng: np.random.Generator | None = None
         self._row = self._last_row = self._label = self._episode = -1
         self._decision: int | None = None
-        self._playing = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -79,20 +73,13 @@ class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, Any]):
                 self._starts = self.game.draw_starts(self.np_random, _STARTS_AT_ONCE).T.tolist()
             start = self._starts.pop()
         self._row, self._last_row, self._label, self._episode = start
-        self._playing, self._decision = True, None
+        self._playing, self._begun, self._decision = True, True, None
         if self.render_mode == "human":
             self.render()
         return self.observe(), {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if not self._playing:
-            raise ResetNeeded("No episode is under way. Call `reset()` first.")
-        try:
-            choice = index(action)
-        except TypeError:
-            choice = -1
-        if not 0 <= choice <= self.wait_action:
-            raise InvalidAction(f"An action is an integer from 0 to {self.wait_action}: {action!r}")
+        choice = self._checked(action)
         reward, goes_on = judge(
             choice, self._label, self._row, self._last_row, self.wait_action, self.wait_cost
         )
@@ -121,17 +108,5 @@ class SportsRecEnv(GameView, gymnasium.Env[np.ndarray, Any]):
         mask[-1] = may_wait(self._row, self._last_row)
         return mask
 
-    def render(self) -> Any:
-        if self.render_mode is None:
-            gymnasium.logger.warn(
-                "Nothing is rendered unless `render_mode` is given to `gym.make`."
-            )
-            return None
-        if self._episode < 0:
-            raise ResetNeeded("There is nothing to render yet. Call `reset()` first.")
-        picture = self.viewer.draw(self._episode, self._row, self._decision)
-        return self.viewer.show(picture) if self.render_mode == "human" else picture
-
-    def close(self) -> None:
-        if self._viewer is not None:
-            self._viewer.close()
+    def _draw(self) -> np.ndarray:
+        return self.viewer.draw(self._episode, self._row, self._decision)

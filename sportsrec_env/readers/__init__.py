@@ -17,8 +17,10 @@ from sportsrec_env.readers import (
     penn_action,
     pyskl,
     sports_1m,
+    swimming,
     ucf,
     utd_mhad,
+    utkinect,
     video_badminton,
 )
 from sportsrec_env.readers.reader import Reader, ReadOptions
@@ -30,6 +32,8 @@ READERS: dict[str, Reader] = {
     "utd-mhad": utd_mhad.READER,
     "penn-action": penn_action.READER,
     "msr-action3d": msr_action3d.READER,
+    "utkinect": utkinect.READER,
+    "swimming": swimming.READER,
     "ucf101": ucf.UCF101,
     "ucf11": ucf.UCF11,
     "hmdb51": hmdb51.READER,

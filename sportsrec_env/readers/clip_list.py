@@ -6,7 +6,7 @@ from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
 
-from sportsrec_env.data import Clip, Dataset
+from sportsrec_env.data import Clip, Cut, Dataset
 from sportsrec_env.data.images import list_folder
 from sportsrec_env.errors import SportsRecError, attempt, look_up
 from sportsrec_env.formats.table import check_no_stray_cells, read_table
@@ -50,9 +50,12 @@ def _read(root: Path, options: ReadOptions) -> Dataset:
             streams = media.streams(file, poses, start, end, fps)
         except SportsRecError as error:
             raise SportsRecError(f"{path}, line {line}: {error}") from error
-        cut = "" if start is end is None else f"@{start or 0:.10g}-{'' if end is None else end}"
-        name = Path(name.replace("\\", "/")).as_posix() + cut
-        return Clip(name, label, streams, group or group_in_name(file.stem, label), part)
+        name, cut = Path(name.replace("\\", "/")).as_posix(), None
+        if end is not None:
+            cut = Cut(name, media.streams(file, poses, 0.0, None, fps), start or 0.0, end)
+        if start is not None or end is not None:
+            name += f"@{start or 0:.10g}-{'' if end is None else end}"
+        return Clip(name, label, streams, group or group_in_name(file.stem, label), part, cut)
 
     clips, problems = attempt(clip, zip(table.lines, texts, numbers, strict=True))
     clips.sort(key=lambda clip: clip.id)

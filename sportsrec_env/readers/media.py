@@ -1,7 +1,6 @@
 """From a clip's files to its streams."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -9,7 +8,8 @@ import numpy as np
 
 from sportsrec_env.data import ArrayStream, Poses, PoseStream, Stream
 from sportsrec_env.data.images import IMAGE_SUFFIXES, ImageStream, list_folder
-from sportsrec_env.data.timing import assumed_fps, within
+from sportsrec_env.data.recordings import cut_poses, cut_times
+from sportsrec_env.data.timing import assumed_fps
 from sportsrec_env.data.video import VIDEO_SUFFIXES, VideoStream
 from sportsrec_env.errors import SportsRecError, reading
 from sportsrec_env.formats import POSE_SUFFIXES, read_poses
@@ -34,6 +34,18 @@ def clip_name(path: Path) -> str:
     return path.name.removesuffix("_json") if path.is_dir() else path.stem
 
 
+def clips_under(path: Path) -> Iterator[Path]:
+    """A clip itself, or all in a folder and below it. What lies beside a video is part of that."""
+    if not path.is_dir() or stream_kind(path):
+        yield path
+        return
+    kinds = {entry: stream_kind(entry) for entry in list_folder(path) if entry.name != "clips.csv"}
+    filmed = {clip_name(entry) for entry, kind in kinds.items() if kind == "rgb"}
+    for entry, kind in kinds.items():
+        if kind == "rgb" or ((kind or entry.is_dir()) and clip_name(entry) not in filmed):
+            yield from clips_under(entry)
+
+
 class Media:
     """Opens the clips of one dataset. Each folder is listed once, however many it holds."""
 
@@ -41,6 +53,9 @@ class Media:
         self._options = options
         self._read_poses = lru_cache(2)(read_poses)  # cuts of one file follow each other
         self._by_name = lru_cache(4096)(_entries_by_name)
+
+    def __reduce__(self) -> tuple[type, tuple[ReadOptions]]:
+        return Media, (self._options,)
 
     def companions(self, path: Path) -> dict[str, Path]:
         """The poses and embeddings that lie beside a video under its name."""
@@ -92,28 +107,15 @@ class Media:
     def _poses(
         self, path: Path, rate: Callable[[], float | None], start: float | None, end: float | None
     ) -> Poses:
-        poses = self._read_poses(path, rate(), self._options.layout)
-        rows, times = _cut(path, poses.times, start, end)
-        return replace(poses, times=times, points=poses.points[rows], valid=poses.valid[rows])
+        return cut_poses(path, self._read_poses(path, rate(), self._options.layout), start, end)
 
 
 def _signals(
     path: Path, rate: Callable[[], float | None], start: float | None, end: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
     values = np.load(path, mmap_mode="r", allow_pickle=False)
-    rows, times = _cut(path, np.arange(len(values)) / assumed_fps(rate()), start, end)
+    rows, times = cut_times(path, np.arange(len(values)) / assumed_fps(rate()), start, end)
     return times, values[rows].astype(np.float32)
-
-
-def _cut(
-    path: Path, times: np.ndarray, start: float | None, end: float | None
-) -> tuple[slice, np.ndarray]:
-    """The samples of a cut, and their times from its start, by default the first sample."""
-    start = times.min(initial=np.inf) if start is None else start
-    rows = within(times, start, end)
-    if len(times) and not len(times[rows]):
-        raise SportsRecError(f"{path}: has nothing from {start:g} s on. Check `start` and `end`.")
-    return rows, np.maximum(times[rows] - start, 0)
 
 
 def _entries_by_name(folder: Path) -> dict[str, list[Path]]:

@@ -30,31 +30,36 @@ class Scene:
     layout: Layout | None = None
     answer: int | None = None
     truth: int | None = None
+    heading: str = "EVIDENCE"
+    status: str = "waiting"  # shown while there is no answer
 
 
 def draw_panel(scene: Scene) -> np.ndarray:
     """uint8 RGB (HEIGHT, WIDTH, 3)."""
     image = Image.new("RGB", (WIDTH, HEIGHT), _PAPER)
-    image.paste(_stage(scene))
+    image.paste(draw_stage(scene.frame, scene.pose, scene.layout))
     pen = ImageDraw.Draw(image)
     _draw_evidence(pen, scene)
     _draw_decision(pen, scene)
     return np.array(image)
 
 
-def _stage(scene: Scene) -> Image.Image:
+def draw_stage(
+    frame: np.ndarray | None, pose: np.ndarray | None, layout: Layout | None
+) -> Image.Image:
+    """The frame and the skeleton, or whichever there is."""
     stage = Image.new("RGB", (STAGE, STAGE), "#0b0e13")
     place = None
-    if scene.frame is not None:
-        picture = ImageOps.contain(_picture(scene.frame), stage.size)
+    if frame is not None:
+        picture = ImageOps.contain(_picture(frame), stage.size)
         corner = (STAGE - np.array(picture.size)) // 2
         stage.paste(picture, tuple(corner))
-        place = picture.width / scene.frame.shape[1], corner
-    if scene.pose is None or scene.layout is None or not (known := scene.pose[:, -1] > 0).any():
+        place = picture.width / frame.shape[1], corner
+    if pose is None or layout is None or not (known := pose[:, -1] > 0).any():
         return stage
 
-    is_3d = scene.pose.shape[1] > 3
-    points = scene.pose[:, :2] * [1, -1 if is_3d else 1]
+    is_3d = pose.shape[1] > 3
+    points = pose[:, :2] * [1, -1 if is_3d else 1]
     low, high = points[known].min(0), points[known].max(0)
     if place and not is_3d and (high - low).max() > 8:
         points = points * place[0] + place[1]
@@ -69,9 +74,9 @@ def _stage(scene: Scene) -> Image.Image:
     # Drawn at twice the size, for smooth lines.
     layer = Image.new("RGBA", (2 * STAGE, 2 * STAGE))
     pen, points = ImageDraw.Draw(layer), 2 * points.clip(-STAGE, 2 * STAGE)
-    for a, b in scene.layout.bones:
+    for a, b in layout.bones:
         if known[a] and known[b]:
-            colour = _AMBER if scene.layout.joints[b].startswith("right") else "#6fe3ff"
+            colour = _AMBER if layout.joints[b].startswith("right") else "#6fe3ff"
             pen.line([*points[a], *points[b]], colour, 3)
     for point in points[known]:
         pen.circle(tuple(point), 3.5, "white")
@@ -90,7 +95,7 @@ def _picture(frame: np.ndarray) -> Image.Image:
 
 
 def _draw_evidence(pen: ImageDraw.ImageDraw, scene: Scene) -> None:
-    pen.text((_LEFT, 14), "EVIDENCE", _FAINT, _font(12))
+    pen.text((_LEFT, 14), scene.heading, _FAINT, _font(12))
     for row, label in enumerate(np.argsort(-scene.evidence, kind="stable")[:_BARS]):
         top, chance = 38 + 37 * row, float(scene.evidence[label])
         ink = _INK if chance >= 0.05 else _FAINT
@@ -105,14 +110,16 @@ def _draw_decision(pen: ImageDraw.ImageDraw, scene: Scene) -> None:
     _bar(pen, 286, (scene.step + 1) / scene.horizon, _FAINT)
     names = [*scene.class_names, "no answer"]
     if scene.answer is None:
-        lines, colour = ["waiting"], _AMBER
+        lines, colour = [scene.status], _AMBER
     elif scene.truth in (None, scene.answer):
         lines, colour = [names[scene.answer]], _BLUE if scene.truth is None else _GREEN
     else:
         lines, colour = [names[scene.answer], f"it was {names[scene.truth or 0]}"], _RED
     fill, ink = (None, colour) if scene.answer is None else (colour, _PAPER)
     pen.rounded_rectangle((_LEFT, 304, _RIGHT, 346), 8, fill, colour, 2)
-    for row, (line, size) in enumerate(zip(lines, (17, 12), strict=False)):
+    for row, (line, size) in enumerate(
+        zip(lines, (17 if len(lines[0]) < 29 else 12, 12), strict=False)
+    ):
         middle = (_LEFT + _RIGHT) / 2, 325 + 18 * row - 7 * (len(lines) - 1)
         pen.text(middle, _fitted(line, size, _RIGHT - _LEFT - 12), ink, _font(size), "mm")
 

@@ -133,7 +133,7 @@ def _grip(points: Points, strength: np.ndarray, target: np.ndarray) -> None:
     distance = np.clip(_length(reach), 0.3 * upper, 0.999 * (upper + fore))
     along = (upper**2 - fore**2 + distance**2) / (2 * distance)
     bend = elbow - shoulder - aim * np.sum((elbow - shoulder) * aim, -1, keepdims=True)
-    bend *= np.sqrt(upper**2 - along**2) / _length(bend)
+    bend *= np.sqrt(upper**2 - along**2) / np.maximum(_length(bend), 1e-12)
     points["left_elbow"] = shoulder + aim * along + bend
     points["left_wrist"] = shoulder + aim * distance
 

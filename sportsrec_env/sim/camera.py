@@ -20,9 +20,9 @@ class Camera:
     focal: float
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> "Camera":
+    def draw(cls, rng: np.random.Generator, high: bool = False) -> "Camera":
         azimuth = np.radians(rng.choice([-1, 1]) * rng.uniform(15, 75))
-        elevation, distance = np.radians(rng.uniform(4, 16)), rng.uniform(5, 8)
+        elevation, distance = np.radians(rng.uniform(4, 16) + 22 * high), rng.uniform(5, 8)
         level = np.cos(elevation)
         back = np.array([np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level])
         right = np.array([np.cos(azimuth), 0, -np.sin(azimuth)])
@@ -49,7 +49,7 @@ def observe_poses(
     noisy = exact + noise * (rng.normal(size=exact.shape) + rng.normal(size=(joints, 2)))
 
     valid = ((exact >= 0) & (exact <= 1)).all(-1) & (rng.random((frames, joints)) > 0.02)
-    for _ in range(rng.poisson(4)):
+    for _ in range(rng.poisson(4 * max(frames // 60, 1))):
         start = rng.integers(frames)
         lost = slice(None) if rng.random() < 0.15 else rng.integers(joints)
         valid[start : start + rng.integers(2, 9), lost] = False

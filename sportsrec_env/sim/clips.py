@@ -1,7 +1,7 @@
 """Simulated clips, and the built-in dataset of them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -21,7 +21,8 @@ FRAME_SIZE = 224
 PICTURE_FPS = 2.5
 # Every athlete makes each move once. Only encoders learn from the `fit` athletes.
 ATHLETES = {"fit": 32, "train": 100, "val": 24, "test": 48}
-_SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
+SENSED_ATHLETES = {"fit": 32, "train": 24, "val": 6, "test": 24}
+SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Take:
     athlete: tuple[int, ...]
     move: str
     frame_size: int = FRAME_SIZE
+    shifted: bool = False
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(int(digest(self.athlete, self.move, purpose), 16))
@@ -39,7 +41,7 @@ class Take:
         return np.arange(3 * self.rng("length").integers(15, 20) + 1) / FPS
 
     def camera(self) -> Camera:
-        return Camera.draw(self.rng("camera"))
+        return Camera.draw(self.rng("camera"), self.shifted)
 
     def performance(self) -> Performance:
         athlete = Athlete.draw(np.random.default_rng(self.athlete))
@@ -51,12 +53,13 @@ class Take:
 
     def painter(self) -> Painter:
         camera, rng = self.camera(), self.rng("looks")
-        court = draw_court(camera, SUPERSAMPLING * self.frame_size, rng)
+        court = draw_court(camera, SUPERSAMPLING * self.frame_size, rng, self.shifted)
         figure = solids(self.performance(), Look.draw(rng), -camera.axes[2])
-        return Painter(figure, camera, court, rng)
+        return Painter(figure, camera, court, rng, dusk=self.shifted)
 
     def fingerprint(self, stream: str) -> str:
-        return digest(_sampler(stream), self.athlete, self.move, self.frame_size)
+        sampler = _sampler(stream, self.shifted)
+        return digest(sampler, self.athlete, self.move, self.frame_size)
 
 
 class _Frames(Stream):
@@ -89,32 +92,47 @@ def simulated_dataset(
     seed: int = 0,
     frame_size: int = FRAME_SIZE,
     picture_fps: float = PICTURE_FPS,
+    shifted: bool = False,
 ) -> Dataset:
-    """With the defaults, the clips of the built-in task. Another `seed` has other athletes."""
+    """With the defaults, the clips of the built-in task. Another `seed` has other athletes.
+
+    `shifted` films them from higher cameras, on other courts, in dim and tinted light.
+    """
     clips = []
     for split, count in athletes.items():
         for number in range(count):
             group = f"{split}-{number:03}"
             for move in MOVES:
-                take = Take((seed, _SPLIT_SEEDS[split], number), move, frame_size)
+                take = Take((seed, SPLIT_SEEDS[split], number), move, frame_size, shifted)
                 streams = {"rgb": _Frames(take, picture_fps), "pose": _Poses(take)}
                 clips.append(Clip(f"{group}/{move}", move, streams, group, split))
-    builtin = (dict(athletes), seed, frame_size, picture_fps) == (
+    usual = (dict(athletes), seed, frame_size, picture_fps) == (
         ATHLETES,
         0,
         FRAME_SIZE,
         PICTURE_FPS,
     )
-    source = {"athletes": dict(athletes), "seed": seed}
-    return Dataset(
-        "built-in" if builtin else "simulated", clips, list(MOVES), 0.1, 20, source=source
+    name = "simulated-shifted" if shifted else "built-in" if usual else "simulated"
+    source = {"athletes": dict(athletes), "seed": seed, **({"shifted": True} if shifted else {})}
+    return Dataset(name, clips, list(MOVES), 0.1, 20, source=source)
+
+
+def sensed_dataset() -> Dataset:
+    """The built-in task of `SportsRecSense-v0`: fewer athletes, with a picture for every step.
+
+    Encoders learn from single pictures, so the `fit` athletes need no more than they had.
+    """
+    dense, sparse = (
+        simulated_dataset(SENSED_ATHLETES, picture_fps=fps) for fps in (10, PICTURE_FPS)
     )
+    clips = sparse.split("fit") + [clip for clip in dense.clips if clip.split != "fit"]
+    return replace(dense, name="built-in", clips=clips)
 
 
 @cache
-def _sampler(stream: str) -> str:
+def _sampler(stream: str, shifted: bool) -> str:
     """A hash of one clip of every move, so that an edit to the simulator outdates the cache."""
-    takes = [Take((0, 0, number), move) for number, move in enumerate(MOVES)]
+    takes = [Take((0, 0, number), move, shifted=shifted) for number, move in enumerate(MOVES)]
     if stream == "pose":
         return digest(*(take.poses().packed() for take in takes))
     return digest(*(take.painter().paint(frame) for take in takes for frame in (FPS // 2, FPS + 6)))

@@ -25,9 +25,12 @@ _WALLS = [(36, 78, 66), (38, 58, 104), (112, 120, 132), (124, 62, 60), (182, 178
 _WALL_RADIUS, _PANELS = 13.0, 48
 
 
-def draw_court(camera: Camera, size: int, rng: np.random.Generator) -> Image.Image:
+def draw_court(
+    camera: Camera, size: int, rng: np.random.Generator, other_colours: bool = False
+) -> Image.Image:
+    channels = [1, 2, 0] if other_colours else [0, 1, 2]
     (inner, outer), (zenith, horizon), wall = (
-        np.array(choices[rng.integers(len(choices))]) * rng.uniform(0.88, 1.08)
+        np.array(choices[rng.integers(len(choices))])[..., channels] * rng.uniform(0.88, 1.08)
         for choices in (_SURFACES, _SKIES, _WALLS)
     )
     height = np.minimum(np.linspace(0, 2.5, size), 1)[:, None, None]

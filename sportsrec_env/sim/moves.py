@@ -49,9 +49,10 @@ class Move:
     bench: bool
 
 
-def _angles(name: str) -> np.ndarray:
-    entry = dict(_BOOK["poses"][name])
-    angles = np.zeros_like(LOW) if name == "stand" else _angles(entry.pop("like", "stand"))
+def angles_of(pose: str | dict[str, Any]) -> np.ndarray:
+    """Of a pose of the book, by its name, or of one that is written as those are."""
+    entry = dict(_BOOK["poses"][pose] if isinstance(pose, str) else pose)
+    angles = np.zeros_like(LOW) if pose == "stand" else angles_of(entry.pop("like", "stand"))
     for part, values in entry.items():
         for side in {"arms": ("arm", "off_arm"), "legs": ("leg", "off_leg")}.get(part, (part,)):
             angles[PARTS[side]] = values
@@ -78,5 +79,5 @@ def _move(entry: dict[str, Any]) -> Move:
     )
 
 
-POSES = np.stack([_angles(name) for name in _BOOK["poses"]])
+POSES = np.stack([angles_of(name) for name in _BOOK["poses"]])
 MOVES = {name: _move(entry) for name, entry in _BOOK["moves"].items()}

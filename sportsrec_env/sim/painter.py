@@ -17,7 +17,12 @@ class Painter:
     """`background` is `SUPERSAMPLING` times as wide as the frames that come out."""
 
     def __init__(
-        self, solids: list[Solid], camera: Camera, background: Image.Image, rng: np.random.Generator
+        self,
+        solids: list[Solid],
+        camera: Camera,
+        background: Image.Image,
+        rng: np.random.Generator,
+        dusk: bool = False,
     ) -> None:
         self._camera, self._background = camera, background
         self._shaded_floor = background.point(lambda value: value * 0.68)
@@ -33,6 +38,7 @@ class Painter:
         self._sun = np.array([rng.uniform(-0.5, 0.5), 1, rng.uniform(-0.5, 0.5)])
         towards = camera.axes[:2] @ (self._sun * [3, 1, 3])
         self._light = 0.8 * towards / np.linalg.norm(towards)
+        self._dusk = rng.uniform(0.3, 0.6) * rng.uniform([1, 0.8, 0.6], 1.1) if dusk else None
 
     def paint(self, frame: int) -> np.ndarray:
         """uint8 (H, W, 3)."""
@@ -55,7 +61,11 @@ class Painter:
                         pen.polygon(outlines[capsule], colours[capsule])
                     elif shade == 2:
                         pen.polygon(layers[0][capsule], colours[capsule])
-        return np.asarray(image.reduce(SUPERSAMPLING))
+        pixels = np.asarray(image.reduce(SUPERSAMPLING))
+        if self._dusk is None:
+            return pixels
+        grain = np.random.default_rng(frame).normal(12, 5, pixels.shape)
+        return np.clip(pixels * self._dusk + grain, 0, 255).astype(np.uint8)
 
     def _shadow(self, ends: np.ndarray) -> Image.Image:
         centres, radii, depth = self._project(ends - ends[..., 1:2] * self._sun)

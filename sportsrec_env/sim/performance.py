@@ -14,12 +14,12 @@ _GRAVITY = np.array([0, -9.8, 0])
 _ARRIVALS = {"above": ([0, -3, -2], 0.4), "ahead": ([0, -1, -7], 0.4), "toss": ([0, -1, 0], 0.5)}
 
 # How far each degree of freedom strays, in its own unit, for one unit of style or of noise.
-_SPREAD = np.ones_like(LOW)
-_SPREAD[PARTS["shift"]] = 0.004, 0, 0.004
-_SPREAD[PARTS["body"]] = 1, 0.35, 0.25
-_SPREAD[PARTS["spine"]] = 0.8, 0.6, 0.5
-_SPREAD[PARTS["leg"]] = _SPREAD[PARTS["off_leg"]] = 0.6, 0.4, 0.8
-_SPREAD[PARTS["grip"]] = 0
+SPREAD = np.ones_like(LOW)
+SPREAD[PARTS["shift"]] = 0.004, 0, 0.004
+SPREAD[PARTS["body"]] = 1, 0.35, 0.25
+SPREAD[PARTS["spine"]] = 0.8, 0.6, 0.5
+SPREAD[PARTS["leg"]] = SPREAD[PARTS["off_leg"]] = 0.6, 0.4, 0.8
+SPREAD[PARTS["grip"]] = 0
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Athlete:
     def draw(cls, rng: np.random.Generator) -> "Athlete":
         build = Build(*(1 + rng.uniform(-1, 1, 4) * [0.09, 0.06, 0.06, 0.14]))
         habits = 4 * rng.normal(size=len(LOW)) + 6 * rng.normal(size=POSES.shape)
-        return cls(build, rng.uniform(0.85, 1.2), rng.random() < 0.2, habits * _SPREAD)
+        return cls(build, rng.uniform(0.85, 1.2), rng.random() < 0.2, habits * SPREAD)
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,9 @@ def perform(
     move: Move, athlete: Athlete, times: np.ndarray, rng: np.random.Generator
 ) -> Performance:
     """The athlete stands a while, winds up, perhaps feints, and then commits."""
-    key_times, key_poses, contact = _plan(move, athlete, rng)
-    curve = PchipInterpolator(key_times, key_poses)
+    key_times, key_poses, contact = plan(move, athlete, rng)
     moments = np.append(times, contact)
-    sway = np.sin(moments[:, None] * rng.uniform(2, 6, len(LOW)) + rng.uniform(0, 7, len(LOW)))
-    angles = np.clip(curve(np.minimum(moments, key_times[-1])) + 2 * _SPREAD * sway, LOW, HIGH)
-
+    angles = through_keys(key_times, key_poses, moments, rng)
     points = pose_body(angles, athlete.build, move.bench)
     points["hand"] = points["right_wrist"]
     if move.ball:
@@ -70,11 +67,20 @@ def perform(
     return Performance(move, athlete, angles[:-1], points)
 
 
-def _plan(
+def through_keys(
+    key_times: np.ndarray, key_poses: np.ndarray, times: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The angles at `times`, on a smooth path through the keys, with a little sway."""
+    curve = PchipInterpolator(key_times, key_poses)
+    sway = np.sin(times[:, None] * rng.uniform(2, 6, len(LOW)) + rng.uniform(0, 7, len(LOW)))
+    return np.clip(curve(np.minimum(times, key_times[-1])) + 2 * SPREAD * sway, LOW, HIGH)
+
+
+def plan(
     move: Move, athlete: Athlete, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The times and poses of the keys, and the moment of contact."""
-    poses = POSES + athlete.style + 4 * _SPREAD * rng.normal(size=POSES.shape)
+    poses = POSES + athlete.style + 4 * SPREAD * rng.normal(size=POSES.shape)
     start, *windup = ((poses[key.pose], key.seconds) for key in move.windup)
     keys = [start, (start[0], rng.uniform(0.02, 0.35)), *windup]
     if move.feint and rng.random() < FEINT_CHANCE:

@@ -1,11 +1,13 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from support import cue_dataset
+from PIL import Image
+from support import cue_dataset, write_video
 
 from sportsrec_env.bank import Bank
 from sportsrec_env.data.video import VideoStream
@@ -149,3 +151,43 @@ def test_demo(sportsrec, tmp_path):
     table = sportsrec("demo")
     assert all(word in table for word in ("simulated", "actrans", "threshold", "random"))
     assert len(list(VideoStream(tmp_path / "runs/demo.gif"))) > 6
+
+
+@pytest.mark.parametrize(
+    ("env", "agents", "heading"),
+    [
+        ("sense", ["never-look", "single-look"], "Looks"),
+        ("stream", ["threshold", "random"], "Event F1"),
+        ("coach", ["silence", "largest-deviation"], "Worse off"),
+    ],
+)
+def test_every_environment_reaches_the_leaderboard(sportsrec, tmp_path, env, agents, heading):
+    sportsrec("benchmark", "--env", env, "--agents", *agents, "--seeds", 0, "--out", tmp_path)
+    for run in tmp_path.glob("*/*"):
+        sportsrec("evaluate", run)
+    table = sportsrec("leaderboard", tmp_path, "--out", tmp_path.with_name(f"{env}-site"))
+    assert heading in table
+    assert table.count("reproduced") == 2
+
+    (result := run / "result.json").write_text(
+        result.read_text().replace('"return":', '"return":9,"was":')
+    )
+    assert "disagrees with itself" in sportsrec("leaderboard", tmp_path, fails=True)
+    assert "--drill does not apply" in sportsrec("run", "--drill", "forehand", fails=True)
+
+
+@pytest.mark.parametrize("method", ["clustering", "autocorrelation"])
+def test_keyframes_find_the_extremes_of_a_move(sportsrec, tmp_path, method):
+    frames = np.zeros((90, 48, 48, 3), np.uint8)
+    for index, frame in enumerate(frames):
+        # Wide at 0.25 s and tall at 0.75 s, each second.
+        half = np.rint(7 + 5 * np.sin(2 * np.pi * index / 30) * np.array([1, -1])).astype(int)
+        frame[24 - half[1] : 24 + half[1], 24 - half[0] : 24 + half[0]] = 255
+    video, sheet = write_video(tmp_path / "move.mp4", frames), tmp_path / "sheet.png"
+    out = sportsrec("keyframes", video, "--method", method, "--count", 2, "--out", sheet)
+    swings = sorted(
+        np.sin(2 * np.pi * float(time))
+        for time in re.findall(r"\d\.\d\d", out.partition(" at ")[2])
+    )
+    assert swings[0] < -0.6 < 0.6 < swings[1]
+    assert Image.open(sheet).size == (2 * 244, 264)

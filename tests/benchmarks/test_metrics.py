@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sportsrec_benchmarks.leaderboard import statistics
-from sportsrec_benchmarks.scoring.metrics import compute_scores
+from sportsrec_benchmarks.scoring.events import EventRecords
 from sportsrec_benchmarks.scoring.records import Records
 
 
@@ -17,7 +17,8 @@ def test_scores_worked_out_by_hand():
         "whole_clip": [0, 0, 1, 0],
         "right_by_step": ["111", "001", "011", "00"],
     }
-    scores = compute_scores(Records.from_json(columns, 2, 3), 3, 0.1)
+    settings = {"horizon": 3, "wait_cost": 0.1}
+    scores = Records.from_json(columns, 2, settings).scores(settings)
     assert scores.pop("confusion_matrix") == [[1, 1, 0], [0, 1, 1]]
     assert scores.pop("accuracy_by_step") == [0.25, 0.5, 0.75]
     assert scores == pytest.approx(
@@ -36,6 +37,34 @@ def test_scores_worked_out_by_hand():
             "earliness": 0.75,
             "harmonic_mean": 1 / 3,
             "oracle_return": (1 + 0.8 + 0.9 + 0) / 4,
+        },
+        abs=1e-6,
+    )
+
+
+def test_event_scores_worked_out_by_hand():
+    columns = {
+        "id": ["r"],
+        "group": ["r"],
+        "steps": [300],
+        "events": [[[0, 1.0, 2.5], [1, 5.0, 6.5], [0, 9.0, 10.0]]],
+        # Too soon, a hit, a repeat, the wrong class, a hit at the last moment, too late.
+        "named": [[[9, 0], [15, 0], [20, 0], [55, 0], [70, 1], [106, 0]]],
+    }
+    settings = {"step_seconds": 0.1, "false_alarm_cost": 0.25}
+    assert EventRecords.from_json(columns, 2, settings).scores(settings) == pytest.approx(
+        {
+            "clips": 1,
+            "return": (1 - 0.5 * 0.5 / 2) + 0.5 - 4 * 0.25,
+            "mean_delay": (0.5 + 2) / 2,
+            "precision": 2 / 6,
+            "recall": 2 / 3,
+            "f1": 4 / 9,
+            "false_alarms_a_minute": 8,
+            "hits": 2,
+            "false_alarms": 4,
+            "events": 3,
+            "minutes": 0.5,
         },
         abs=1e-6,
     )

@@ -9,7 +9,8 @@ from support import MOVES, MeanColour, athlete
 from sportsrec_encoders import Signature, create_encoder, list_encoders
 from sportsrec_encoders.branch import make_branches
 from sportsrec_encoders.examine import examine
-from sportsrec_encoders.heads.head import Examples
+from sportsrec_encoders.frames import timm_encoder
+from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_encoders.skeleton.augment import mirror
@@ -20,7 +21,7 @@ from sportsrec_env.data.layouts import COCO
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.sim.clips import Take
 
-HEAVY = {"swin", "resnet18", "resnet50"}
+HEAVY = {"text", "st-gru", "gcn", "key-poses", "trajectories"} | {"swin", "resnet18", "resnet50"}
 FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
 
 
@@ -62,6 +63,7 @@ def test_without_its_weights_an_encoder_stops(monkeypatch):
         raise OSError("no connection")
 
     monkeypatch.setattr(timm, "create_model", offline)
+    timm_encoder._pretrained.cache_clear()
     with pytest.raises(SportsRecError, match=r"pretrained weights .* could not be loaded"):
         create_encoder("swin").embed(FRAMES)
 

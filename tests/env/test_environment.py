@@ -1,43 +1,19 @@
 import copy
 import pickle
-import subprocess
-import sys
-import warnings
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.error import InvalidAction, ResetNeeded
-from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 from sportsrec_agents import make_sb3_env
 from sportsrec_env.envs.game import Game
 from sportsrec_env.envs.wrappers import StopOrWait, VectorStopOrWait
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.play import play
-
-IDS = [name for name in gym.registry if name.startswith("SportsRec")]
-
-
-@pytest.mark.parametrize("name", IDS)
-@pytest.mark.parametrize("options", [{}, {"split": "test", "evidence": False, "horizon": 5}])
-def test_checkers_pass_without_warnings(name, options):
-    with warnings.catch_warnings(action="error"):
-        check_env(gym.make(name, **options).unwrapped, skip_render_check=bool(options))
-        check_sb3_env(gym.make(name, **options))
-
-
-def test_making_the_environment_needs_neither_torch_nor_a_network():
-    program = (
-        "import socket, sys; socket.socket.connect = None; import gymnasium as gym;"
-        "gym.make('sportsrec_env:SportsRec-v0').reset();"
-        "assert not {'torch', 'av', 'scipy'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -171,10 +147,11 @@ def test_each_clip_is_scored_once_on_any_number_of_environments(cue_bank):
     game, expected = Game(cue_bank, "test"), None
     for num_envs in (1, 2, 3, 7, 1024):
         policy = Counting()
-        played = vars(play(game, policy, num_envs=num_envs))
-        expected = expected or played
+        played = play(game, policy, num_envs=num_envs)
+        records = [[*played.decisions], [*played.steps], [*played.returns]]
+        expected = expected or records
         assert policy.starts == 60
-        assert all(np.array_equal(played[key], expected[key]) for key in played)
+        assert records == expected
 
 
 def test_the_order_of_play_does_not_tell_the_label():

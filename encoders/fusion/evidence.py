@@ -1,4 +1,4 @@
-"""Fusion: from each branch's embedding and logits to one embedding and calibrated evidence."""
+"""The fused evidence, and each branch's own."""
 
 from collections.abc import Sequence
 
@@ -6,37 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-
-class Projection(nn.Module):
-    """Concatenates the branches' embeddings, and projects them to unit vectors."""
-
-    def __init__(self, widths: Sequence[int], embedding_dim: int) -> None:
-        super().__init__()
-        self.widths = list(widths)
-        self.linear = nn.Linear(sum(widths), embedding_dim).requires_grad_(False)
-
-    def forward(self, concatenated: Tensor) -> Tensor:
-        return F.normalize(self.linear(concatenated), dim=-1).clamp(-1, 1)
-
-    def fit(self, rows: Tensor) -> None:
-        """Principal components, in which every branch has the same say."""
-        centre = rows.mean(0)
-        spreads = [part.var(0, correction=0).sum().sqrt() for part in rows.split(self.widths, 1)]
-        scale = torch.cat([(s + 1e-6).expand(w) for s, w in zip(spreads, self.widths, strict=True)])
-        scaled = (rows - centre) / scale
-        axes = torch.linalg.eigh(scaled.T @ scaled).eigenvectors.flip(1)[
-            :, : self.linear.out_features
-        ]
-        self.linear.weight.zero_()[: axes.shape[1]] = axes.T / scale
-        self.linear.bias[:] = -self.linear.weight @ centre
-
-    def imitate(self, rows: Tensor, targets: Tensor) -> None:
-        """Ridge regression, which brings a fold's embedding into the final model's space."""
-        centre = rows.mean(0)
-        gram = (rows - centre).T @ (rows - centre)
-        gram.diagonal().mul_(1.01).add_(1e-3 * gram.diagonal().mean() + 1e-6)
-        self.linear.weight[:] = torch.linalg.solve(gram, (rows - centre).T @ targets).T
-        self.linear.bias[:] = targets.mean(0) - self.linear.weight @ centre
+from sportsrec_encoders.fusion.scores import RULES, ScoreFusion
 
 
 class Evidence(nn.Module):
@@ -45,29 +15,53 @@ class Evidence(nn.Module):
     Each classifier has one weight for all classes, which drifts smoothly as the clip unfolds.
     One such regression gives the fused evidence, and one more each branch's own. Heads slight
     classes of which they saw few clips, so a class's rarity is weighed in as one more classifier.
+
+    That is the fusion `concat`. Another takes the fused evidence from the branches' own, by one of
+    `RULES`, or from a mixer, whose logits come last.
     """
 
     uses: Tensor
     weight: Tensor
     rarity: Tensor
 
-    def __init__(self, members: Sequence[int], classes: int, horizon: int) -> None:
+    def __init__(
+        self, members: Sequence[int], classes: int, horizon: int, fusion: str = "concat"
+    ) -> None:
         super().__init__()
         self.horizon = horizon
         uses = torch.ones(1 + len(members), sum(members) + 1)
         uses[1:, :-1] = torch.eye(len(members)).repeat_interleave(torch.tensor(members), 1)
+        if fusion not in ("concat", *RULES):
+            uses = F.pad(uses[:, :-1], (0, 2))
+            uses[0, :-2], uses[0, -2], uses[:, -1] = 0, 1, 1
+        self.scores = ScoreFusion(fusion, len(members)) if fusion in RULES else None
         self.register_buffer("uses", uses, persistent=False)
         self.register_buffer("weight", torch.zeros(3, *uses.shape))
         self.register_buffer("rarity", torch.zeros(classes))
 
     def forward(self, logits: Tensor, step: Tensor) -> Tensor:
         """`logits` (..., M, K) at `step` (...) → probabilities (..., 1 + branches, K)."""
-        return self._weigh(logits, step, self.weight).softmax(-1)
+        evidence = self._weigh(logits, step, self.weight).softmax(-1)
+        if self.scores is None:
+            return evidence
+        own = evidence[..., 1:, :]
+        return torch.cat([self.scores(own, self._present(logits))[..., None, :], own], -2)
 
-    def fit(self, logits: Tensor, step: Tensor, labels: Tensor, clips_a_class: Tensor) -> None:
-        """Maximum likelihood, on rows whose logits come from models that never saw them."""
-        self.rarity[:] = clips_a_class.log().mean() - clips_a_class.log()
-        clips, importance = float(clips_a_class.sum()), 1 / labels.bincount()[labels]
+    def fit(
+        self, logits: Tensor, step: Tensor, labels: Tensor, clips_a_class: Tensor, balanced: bool
+    ) -> None:
+        """Maximum likelihood, on rows whose logits come from models that never saw them.
+
+        Unless `balanced`, classes are as likely as they are frequent, as idleness is in a stream.
+        """
+        self.rarity[:] = (clips_a_class.log().mean() - clips_a_class.log()) * (
+            1 if balanced else -1
+        )
+        clips, importance = (
+            float(clips_a_class.sum()),
+            labels.bincount()[labels] ** -float(balanced),
+        )
+        present = self._present(logits)
         logits = logits - logits.mean(-1, keepdim=True)
         unit = self.uses / F.pad(logits.square().mean((0, 2)).sqrt() + 1e-6, (0, 1), value=1)
         log_weight = torch.zeros_like(self.weight, requires_grad=True)
@@ -90,6 +84,13 @@ class Evidence(nn.Module):
 
         optimiser.step(loss)
         self.weight[:] = F.softplus(log_weight.detach()) * unit
+        if self.scores is not None:
+            own = self._weigh(logits, step, self.weight).softmax(-1)[:, 1:]
+            self.scores.fit(own, present, labels, importance)
+
+    def _present(self, logits: Tensor) -> Tensor:
+        """(..., branches). A branch that has had no sample yet has only zeros."""
+        return (logits.abs().sum(-1) @ self.uses[1:, :-1].T > 0).float()
 
     def _weigh(self, logits: Tensor, step: Tensor, weight: Tensor) -> Tensor:
         late = (step / self.horizon).clamp(max=1)

@@ -1,4 +1,4 @@
-"""Rules to beat. All but `Random` name the class that the evidence favours, and differ in when."""
+"""Rules of when to stop. All but `Random` name the class that the evidence favours."""
 
 import numpy as np
 import torch
@@ -37,7 +37,7 @@ class Random(Agent):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.register_buffer("salt", torch.zeros(task.classes + 1))
+        self.register_buffer("salt", torch.zeros(task.actions))
 
     def fit(self, game: Game, training: Training) -> Report:
         self.salt.uniform_(1e3, 1e4, generator=torch.Generator().manual_seed(training.seed))

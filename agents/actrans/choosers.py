@@ -1,0 +1,83 @@
+"""What `actrans` attends to in `SportsRecSense-v0` and in `SportsRecStream-v0`."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sportsrec_agents.actrans.rollouts import RolloutAgent, odds
+from sportsrec_agents.agent import Task
+
+
+class Looker(RolloutAgent):
+    """Learns when a frame is worth its price, and when to answer."""
+
+    class_decay = 0.1
+    # How much of an answer's reward is taken from its probability, which is less noisy.
+    trust = 0.5
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.reach = task.horizon
+
+    def features(self, observations: Tensor) -> Tensor:
+        top = observations[:, self._evidence].topk(min(3, self.task.classes)).values
+        looks, since = (observations[:, self.task.slices["looks"]] * self.task.horizon).unbind(1)
+        history = looks.clamp(max=1), looks.log1p(), (-since / 3).exp(), 4 * observations[:, -2] - 2
+        return torch.cat([4 * top - 2, odds(top), torch.stack(history, 1)], 1)
+
+    def stakes(self, observations: Tensor) -> Tensor:
+        doubt = 1 - observations[:, self._evidence].amax(1)
+        return (doubt + 0.06 + 2 * self.task.wait_cost) / 4
+
+    def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        wait, chance = self.task.classes, rng.random(len(actions))
+        return np.select([chance < 0.04, chance < 0.3], [wait + 1, wait], np.maximum(actions, wait))
+
+    def credit(
+        self, observations: Tensor, actions: np.ndarray, rewards: np.ndarray, step: int
+    ) -> np.ndarray:
+        confidence = observations[:, self._evidence].amax(1).numpy()
+        return rewards + (actions < self.task.classes) * self.trust * (confidence - rewards)
+
+
+class Announcer(RolloutAgent):
+    """Learns when the likeliest class is a new action, and sure enough to name."""
+
+    reach, class_decay = 32, 0.3
+    _LEAST = 0.1  # of the candidate's probability, for naming it to be thought of
+    # At full cost, a false alarm now would look no worse than the same one a step later, and the
+    # policy would never leave a bad habit.
+    later_false_alarms = 0.88
+
+    def candidates(self, observations: Tensor) -> Tensor:
+        """What was named lately gives way to what was not."""
+        named = observations[:, self.task.slices["named"]]
+        return observations[:, self._evidence][:, :-1] * (1 - 0.7 * named)
+
+    def particulars(self, observations: Tensor) -> Tensor:
+        """The candidate, and what has been named, from which it may follow."""
+        candidate = torch.eye(self.task.classes)[self.candidates(observations).argmax(1)]
+        return torch.cat([candidate, observations[:, self.task.slices["named"]]], 1)
+
+    def features(self, observations: Tensor) -> Tensor:
+        parts = {name: observations[:, part] for name, part in self.task.slices.items()}
+        label, evidence = self.candidates(observations).argmax(1, keepdim=True), parts["evidence"]
+        own = [parts[name].gather(1, label) for name in ("evidence", "recent", "lowest", "named")]
+        rivals = [
+            parts[name][:, : self.task.classes].scatter(1, label, 0)
+            for name in ("evidence", "recent", "named")
+        ]
+        shares = torch.cat([*own, *(x.amax(1, keepdim=True) for x in rivals), evidence[:, -1:]], 1)
+        return torch.cat([4 * shares - 2, odds(shares)], 1)
+
+    def stakes(self, observations: Tensor) -> Tensor:
+        label = self.candidates(observations).argmax(1, keepdim=True)
+        return (observations[:, self._evidence].gather(1, label)[:, 0] >= self._LEAST).float()
+
+    def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return np.where(rng.random(len(actions)) < 0.5, self.task.classes, actions)
+
+    def credit(
+        self, observations: Tensor, actions: np.ndarray, rewards: np.ndarray, step: int
+    ) -> np.ndarray:
+        return np.where((rewards < 0) & (step > 0), self.later_false_alarms * rewards, rewards)

@@ -1,0 +1,1 @@
+"""Rules to beat, for each environment."""

@@ -1,0 +1,43 @@
+"""What does the residual shrinkage block do when test poses are noisier than those learnt from?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sportsrec_benchmarks.studies import Rows
+from sportsrec_benchmarks.studies.common import accuracy_on
+from sportsrec_encoders import cached_bank
+from sportsrec_env.data import Clip, Poses, PoseStream
+from sportsrec_env.readers import open_dataset
+
+_NOISE = (0.0, 0.03, 0.06, 0.12)  # as a share of how far the joints are from their middle
+
+
+def under_noise(folder: Path, seeds: Sequence[int]) -> Rows:
+    dataset = open_dataset(folder)
+    tests = {noise: [_noisy(clip, noise) for clip in dataset.split("test")] for noise in _NOISE}
+    rows = []
+    for spec in ("skeleton~mlp", "skeleton~shrinkage"):
+        banks = [cached_bank(dataset, spec, encoder_seed=seed) for seed in seeds]
+        scores = {
+            f"noise {n:g}": np.mean([accuracy_on(b, clips) for b in banks])
+            for n, clips in tests.items()
+        }
+        rows.append({"encoder": spec, **scores})
+    return rows
+
+
+def _noisy(clip: Clip, noise: float) -> Clip:
+    return replace(
+        clip, streams={"pose": PoseStream(partial(_shaken, clip.streams["pose"], noise))}
+    )
+
+
+def _shaken(stream: Any, noise: float) -> Poses:
+    poses, rng = stream.poses(), np.random.default_rng(int(stream.fingerprint, 16))
+    size = np.linalg.norm(poses.points.std(1), axis=-1).mean()
+    return replace(poses, points=poses.points + noise * size * rng.normal(size=poses.points.shape))
