@@ -5,7 +5,7 @@ TORCH ?= torch==2.14.1 torchvision==0.29.1
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 PACKAGES := sportsrec_env sportsrec_encoders sportsrec_agents sportsrec_benchmarks
 
-.PHONY: demo test test-slow lint builtin-bank leaderboard
+.PHONY: demo test test-slow lint builtin-banks leaderboard
 
 demo: .venv/installed
 	$(BIN)/sportsrec demo
@@ -25,8 +25,12 @@ lint: .venv/installed-dev
 	for name in encoders agents benchmarks; do ln -sfn ../../$$name build/typing/sportsrec_$$name; done
 	MYPYPATH=build/typing $(BIN)/mypy $(addprefix -p ,$(PACKAGES))
 
-builtin-bank: .venv/installed
-	$(BIN)/sportsrec encode --quantised --precision fp32 --out sportsrec_env/bank/builtin.bank --overwrite
+SHIPPED := $(BIN)/sportsrec encode --quantised --precision fp32 --overwrite --out sportsrec_env/bank
+
+builtin-banks: .venv/installed
+	$(SHIPPED)/builtin.bank
+	$(SHIPPED)/sense.bank --env sense --embedding-dim 32
+	$(SHIPPED)/stream.bank --env stream --embedding-dim 32
 
 leaderboard: .venv/installed
 	$(BIN)/sportsrec leaderboard benchmarks/results --out build/leaderboard

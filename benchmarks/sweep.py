@@ -78,7 +78,6 @@ class Sweep:
         results = []
         for place, recipe in product(places, self.recipes):
             for first in self._games(place, recipe, options[0]):
-                # A game's own options carry a coach's encoder.
                 games = [first, *(type(first)(first.bank, "train", each) for each in options[1:])]
                 jobs = [
                     _job(out, game, agent, seed, steps)

@@ -53,14 +53,14 @@ class Stepper:
         ours = all(type(m).__module__.startswith(("sportsrec_", "torch")) for m in module.modules())
         fit = compiled and ours and self._device.type == "cpu"
         self._session = self._compile([*inputs, *self.start]) if fit else None
-        self._names = [int(x.name) for x in self._session.get_inputs()] if self._session else []
+        self._names = [x.name for x in self._session.get_inputs()] if self._session else []
 
     def __call__(self, inputs: Arrays, state: Arrays) -> tuple[np.ndarray, np.ndarray, Arrays]:
         """Inputs (1, 1, ...) and the state → the module's two outputs, and the next state."""
         arrays = [*inputs, *state]
         if self._session:
             first, second, *state = self._session.run(
-                None, {str(i): arrays[i] for i in self._names}
+                None, {name: arrays[int(name[1:])] for name in self._names}
             )
         else:
             first, second, *state = self._in_torch(arrays)
@@ -76,7 +76,7 @@ class Stepper:
 
         onnxruntime.disable_telemetry_events()
         code = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
-        weights = [x.numpy() for x in (*self._flat.parameters(), *self._flat.buffers())]
+        weights = [x.detach().numpy() for x in (*self._flat.parameters(), *self._flat.buffers())]
         options = [
             {k: v for k, v in vars(m).items() if isinstance(v, int | float | str | list)}
             for m in self._flat.modules()
@@ -100,7 +100,7 @@ class Stepper:
         # By tracing, which is ten times as quick as the newer exporter.
         model: Any = io.BytesIO()
         with warnings.catch_warnings(action="ignore"):
-            names = list(map(str, range(len(arrays))))
+            names = [f"x{index}" for index in range(len(arrays))]
             torch.onnx.export(
                 self._flat, tuple(map(torch.tensor, arrays)), model, input_names=names, dynamo=False
             )

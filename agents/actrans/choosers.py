@@ -11,13 +11,20 @@ from sportsrec_agents.agent import Task
 class Looker(RolloutAgent):
     """Learns when a frame is worth its price, and when to answer."""
 
-    class_decay = 0.1
+    class_decay, rounds_judged = 0.1, 2
     # How much of an answer's reward is taken from its probability, which is less noisy.
     trust = 0.5
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.reach = task.horizon
+        self.rounds = self.rounds_kept = min(task.horizon, 24)
+
+    def is_due(self, observations: Tensor, done: int) -> Tensor:
+        """From the last steps back, as what is best at one depends on what will be done later."""
+        clock, width = observations[:, -2], 1 / self.rounds
+        frontier = 1 - (done + 2) * width
+        return (clock >= frontier - 1e-6) & (clock <= frontier + 2.5 * width)
 
     def features(self, observations: Tensor) -> Tensor:
         top = observations[:, self._evidence].topk(min(3, self.task.classes)).values
@@ -30,8 +37,9 @@ class Looker(RolloutAgent):
         return (doubt + 0.06 + 2 * self.task.wait_cost) / 4
 
     def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        wait, chance = self.task.classes, rng.random(len(actions))
-        return np.select([chance < 0.04, chance < 0.3], [wait + 1, wait], np.maximum(actions, wait))
+        """Half the episodes look seldom, and the others a few times."""
+        looks = np.where(np.arange(len(actions)) % 2, 0.4, 2.5)
+        return self.task.classes + (rng.random(len(actions)) < looks / self.task.horizon)
 
     def credit(
         self, observations: Tensor, actions: np.ndarray, rewards: np.ndarray, step: int
@@ -44,6 +52,7 @@ class Announcer(RolloutAgent):
     """Learns when the likeliest class is a new action, and sure enough to name."""
 
     reach, class_decay = 32, 0.3
+    rounds, rounds_kept, rounds_judged = 12, 8, 6
     _LEAST = 0.1  # of the candidate's probability, for naming it to be thought of
     # At full cost, a false alarm now would look no worse than the same one a step later, and the
     # policy would never leave a bad habit.

@@ -23,7 +23,7 @@ from sportsrec_env.play import play
 from sportsrec_env.progress import tracked
 
 _WIDTH, _BATCH, _UPDATES = 48, 512, 120
-_ROUNDS, _ROUNDS_KEPT, _EPISODES, _STATES = 12, 8, 512, 3000
+_EPISODES, _STATES = 512, 3000
 
 
 def odds(probability: Tensor) -> Tensor:
@@ -35,6 +35,9 @@ class RolloutAgent(Agent):
 
     learns_from = "labels"
     reach: int  # the steps of a rollout
+    rounds: int
+    rounds_kept: int  # whose lessons are still learnt from
+    rounds_judged: int  # the last ones, of which the best on `val` is kept
     class_decay: float
 
     def __init__(self, task: Task) -> None:
@@ -63,6 +66,10 @@ class RolloutAgent(Agent):
         """(B,): about how much can hang on the choice. Where it is 0, the agent waits."""
         raise NotImplementedError
 
+    def is_due(self, observations: Tensor, done: int) -> Tensor:
+        """(B,): which states to learn from, when so many rounds are done."""
+        return self.stakes(observations) > 0
+
     def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The actions by which states to learn from are reached, given the greedy ones."""
         raise NotImplementedError
@@ -88,7 +95,7 @@ class RolloutAgent(Agent):
             {"params": shared},
         ]
         optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
-        full = _ROUNDS * self.reach * (2 * _EPISODES + _STATES * (1 + game.waits))
+        full = self.rounds * self.reach * (2 * _EPISODES + _STATES * (1 + game.waits))
         effort, logger = (training.steps or full) / full, open_log(training.folder)
         # Episodes go on from round to round, so that it meets the effects of its choices long ago.
         arguments: dict[str, Any] = game.arguments | {
@@ -98,15 +105,17 @@ class RolloutAgent(Agent):
         envs = gymnasium.make_vec(game.env_id, max(round(effort * _EPISODES), 1), **arguments)
         envs.reset(seed=training.seed)
         lessons: list[tuple[Tensor, Tensor]] = []
-        for done in tracked(range(_ROUNDS), "Training"):
-            lessons = [*lessons[1 - _ROUNDS_KEPT :], self._lesson(envs, effort, rng, report)]
-            for group in optimiser.param_groups:
-                group["lr"] = 1e-2 * (1 - done / _ROUNDS) ** 1.3
+        for done in tracked(range(self.rounds), "Training"):
+            lessons = [
+                *lessons[1 - self.rounds_kept :],
+                self._lesson(envs, done, effort, rng, report),
+            ]
             seen, advantages = map(torch.cat, zip(*lessons, strict=True))
-            self._regress(seen, advantages, optimiser, rng)
+            self._regress(seen, advantages, optimiser, 1 - 0.7 * done / self.rounds, rng)
             score = play(val, self).score
-            # Early policies are poor, and a small `val` could favour one by luck.
-            if all(score >= earlier for _, earlier in report.curve[_ROUNDS // 2 :]):
+            if all(
+                score >= earlier for _, earlier in report.curve[self.rounds - self.rounds_judged :]
+            ):
                 best = deepcopy(self.state_dict())
             report.curve.append((report.env_steps, score))
             logger.record("val/return", score)
@@ -132,13 +141,13 @@ class RolloutAgent(Agent):
 
     @torch.no_grad()
     def _lesson(
-        self, envs: Any, effort: float, rng: np.random.Generator, report: Report
+        self, envs: Any, done: int, effort: float, rng: np.random.Generator, report: Report
     ) -> tuple[Tensor, Tensor]:
         """Observations, and the advantages that rollouts from them have shown."""
         visited = []
         for _ in range(2 * self.reach):
             seen = torch.from_numpy(envs.observe())
-            free = envs.action_masks()[:, -1] & (self.stakes(seen) > 0).numpy()
+            free = envs.action_masks()[:, -1] & self.is_due(seen, done).numpy()
             visited.append(take(envs.state, free))
             envs.step(self.explore(self.decide(seen, Past()).numpy(), rng))
             report.env_steps += envs.num_envs
@@ -177,12 +186,15 @@ class RolloutAgent(Agent):
         seen: Tensor,
         advantages: Tensor,
         optimiser: torch.optim.Optimizer,
+        pace: float,
         rng: np.random.Generator,
     ) -> None:
         if not len(seen):
             return
         stakes = self.stakes(seen)[:, None]
-        for rows in rng.integers(len(seen), size=(_UPDATES, _BATCH)):
+        for update, rows in enumerate(rng.integers(len(seen), size=(_UPDATES, _BATCH))):
+            for group in optimiser.param_groups:
+                group["lr"] = 1e-2 * pace * (1 - update / _UPDATES)
             errors = F.mse_loss(
                 self._relative(seen[rows]), advantages[rows] / stakes[rows], reduction="none"
             )

@@ -104,10 +104,12 @@ def _side_by_side(coach: Coach, review: Review, seconds: float, measure: str) ->
     point = np.abs(times - seconds).argmin() % POINTS
     good = min(coach.references, key=lambda m: distances(m.profile[point], review.expected[point]))
     index = [each.name for each in MEASURES].index(measure)
-    twin = OTHER_SIDE[index] if movement.mirrored != good.mirrored else index
+    turned = movement.mirrored != good.mirrored
+    twin = MEASURES[OTHER_SIDE[index] if turned else index]
+    model = _figure(good.poses, good.repetitions[0].times[point], twin.joints)
     return [
         _figure(movement.poses, seconds, MEASURES[index].joints),
-        _figure(good.poses, good.repetitions[0].times[point], MEASURES[twin].joints),
+        [(100 - a, b, 100 - c, d, marked) for a, b, c, d, marked in model] if turned else model,
     ]
 
 

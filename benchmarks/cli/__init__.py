@@ -15,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     from sportsrec_env.errors import SportsRecError
     from sportsrec_env.progress import log
+    from sportsrec_env.storage import cache_folder
 
     # For `module:Class`. Last, so that a user's file cannot shadow a library.
     sys.path.append(str(Path.cwd()))
@@ -28,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SportsRecError as error:
         return _fail(str(error))
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        in_cache = str(error.filename).startswith(str(cache_folder()))
+        return _fail(cause + " Set SPORTSREC_CACHE to a folder with room to write." * in_cache)
     except KeyboardInterrupt:
         _fail("Interrupted. The same command goes on from what was finished.")
         return 130

@@ -43,7 +43,7 @@ class Convolutions(nn.Module):
 
     def forward(self, x: Tensor, past: Past) -> Tensor:
         for depth, layer in enumerate(self.layers):
-            x = x + layer(past.window(x, 2 * 2**depth).mT).mT.relu()
+            x = x + layer(past.window(x, 2 * 2**depth).transpose(-2, -1)).transpose(-2, -1).relu()
         return x
 
 

@@ -49,7 +49,7 @@ class MixtureEncoding(Front):
         )
         constant = self.log_weights - (self.spreads.log() + means**2 * precision / 2).sum(1)
         belief = (x @ (means * precision).T - x**2 @ precision.T / 2 + constant).softmax(-1)
-        belief = (belief * features[..., -1:]).mT
+        belief = (belief * features[..., -1:]).transpose(-2, -1)
         counts, sums, squares = belief.sum(-1, keepdim=True), belief @ x, belief @ x**2
         first = (sums - counts * means) / self.spreads
         second = ((squares - 2 * sums * means + counts * means**2) * precision - counts) / 2**0.5

@@ -48,8 +48,8 @@ class Past:
 
     def max(self, x: Tensor) -> Tensor:
         if self.memory:
-            recent = self.window(x, self.memory)[:, 1:].flatten(2).mT
-            return F.max_pool1d(recent, self.memory, 1).mT.reshape(x.shape)
+            recent = self.window(x, self.memory)[:, 1:].flatten(2).transpose(-2, -1)
+            return F.max_pool1d(recent, self.memory, 1).transpose(-2, -1).reshape(x.shape)
         started = self.count(x)[:, :1] > 1
         peak = x if x.shape[1] == 1 else x.cummax(1).values
         return self._keep(torch.where(started, torch.maximum(peak, self._recall(x)), peak))

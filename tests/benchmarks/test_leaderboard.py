@@ -60,7 +60,7 @@ def test_only_like_is_ranked_with_like(runs, cue_bank):
         write_result(train_run(runs / str(index), game, "random"))
     write_result(train_run(runs / "other", Game(other), "actrans"))
     results = find_results([runs])
-    assert sorted(len(board.rows) for board in agent_boards(results)) == [1, 1, 1, 1, 4]
+    assert sorted(len(board.rows) for board in agent_boards(results)) == [1, 1, 1, 4]
     ((row,),) = [board.rows for board in encoder_boards(results)]
     assert len(row.results) == 2
 

@@ -34,18 +34,20 @@ def test_all_frames_of_a_clip_are_altered_alike(way):
 def test_augmented_frames_are_encoded_once(clip_folder):
     class Counting(MeanColour):
         def embed(self, frames):
-            calls.append(len(frames))
+            self.calls.append(len(frames))
             return super().embed(frames)
 
         def cache_key(self):
             return "to be augmented"
 
-    calls, options = [], {"horizon": 8, "step_seconds": 0.1, "copies": 0}
-    plain = cached_bank(clip_folder, Counting(), **options)
-    altered = cached_bank(clip_folder, Counting(), augment="flip,noise", **options)
+    encoder = Counting()
+    encoder.calls = calls = []
+    options = {"horizon": 8, "step_seconds": 0.1, "copies": 0}
+    plain = cached_bank(clip_folder, encoder, **options)
+    altered = cached_bank(clip_folder, encoder, augment="flip,noise", **options)
     assert (altered.hash != plain.hash, altered.record["adaptation"]) == (True, "flip/noise")
     calls.clear()
-    cached_bank(clip_folder, Counting(), augment="flip,noise", encoder_seed=1, **options)
+    cached_bank(clip_folder, encoder, augment="flip,noise", encoder_seed=1, **options)
     assert set(calls) == {1}  # made-up samples, and no clip
 
 

@@ -29,10 +29,10 @@ def embedded(monkeypatch, tmp_path):
     """The streams of which clips are embedded, starting from an empty cache."""
     from sportsrec_encoders.building import features
 
-    streams, embed = [], features.embed_stream
+    streams, embed = [], features._pieces
     monkeypatch.setenv("SPORTSREC_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(
-        features, "embed_stream", lambda b, *rest: streams.append(b.stream) or embed(b, *rest)
+        features, "_pieces", lambda b, *rest: streams.append(b.stream) or embed(b, *rest)
     )
     return streams
 

@@ -21,7 +21,7 @@ from sportsrec_env.data.layouts import COCO
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.sim.clips import Take
 
-HEAVY = {"text", "st-gru", "gcn", "key-poses", "trajectories"} | {"swin", "resnet18", "resnet50"}
+HEAVY = set(list_encoders()) - {"stgcn", "skeleton", "depth-views", "precomputed", "signals"}
 FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
 
 
@@ -34,9 +34,13 @@ def test_every_encoder_keeps_the_contract(name):
     assert not any(findings.values())
 
 
-@pytest.mark.parametrize(("precision", "least"), [("fp32", 0.999999), ("auto", 0.999)])
+@pytest.mark.parametrize(
+    ("precision", "least"), [("fp32", 0.999999), ("auto", 0.999), ("int8", 0.97)]
+)
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_swin_is_timms_pretrained_model(precision, least, device):
+    if (precision, device) == ("int8", "cuda"):
+        pytest.skip("int8 is for CPUs")
     model = timm.create_model(
         "swin_tiny_patch4_window7_224.ms_in1k", pretrained=True, num_classes=0
     )

@@ -117,7 +117,15 @@ class Deaf:
 
 
 @pytest.mark.parametrize(
-    "fusion", ["vote", "scores", "adaptive", "learned", "sum", pytest.param("joint", marks=slow)]
+    "fusion",
+    [
+        "vote",
+        "scores",
+        "adaptive",
+        "learned",
+        pytest.param("sum", marks=slow),
+        pytest.param("joint", marks=slow),
+    ],
 )
 def test_a_fusion_leans_on_the_useful_stream_and_runs_live(fusion, tmp_path):
     dataset = cue_dataset(train=6, test=6)

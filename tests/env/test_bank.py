@@ -1,9 +1,12 @@
 import json
 import shutil
+import tracemalloc
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
+from sportsrec_benchmarks.studies.scale import hollow_bank
 from sportsrec_env.bank import Bank, BankWriter
 from sportsrec_env.data import Clip
 from sportsrec_env.errors import SportsRecError
@@ -60,3 +63,13 @@ def test_a_pickle_in_a_bank_is_not_loaded(copy):
     np.save(copy / "ids.npy", np.array([print], object), allow_pickle=True)
     with pytest.raises(SportsRecError, match=r"ids\.npy"):
         Bank(copy)
+
+
+def test_opening_a_large_bank_reads_and_copies_no_observation(tmp_path):
+    hollow_bank(tmp_path / "large.bank", 50_000)
+    tracemalloc.start()
+    env = gym.make("SportsRec-v0", bank=tmp_path / "large.bank")
+    env.reset()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < env.game.observations.nbytes / 50
