@@ -49,7 +49,7 @@ def test_training_in_subprocesses():
 
 @pytest.mark.slow
 def test_the_wheel_works_beside_a_users_own_agents_and_encoders(tmp_path):
-    """The wheel is built from the source archive, and sees our dependencies but not the checkout."""
+    """It is built from the source archive, and sees our dependencies but not the checkout."""
     ignored = shutil.ignore_patterns(".*", "build", "runs", "results", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, source := tmp_path / "source", ignore=ignored)
     subprocess.run(
@@ -67,7 +67,8 @@ def test_the_wheel_works_beside_a_users_own_agents_and_encoders(tmp_path):
         "assert 'installed' in sportsrec_env.__file__;"
         "[gymnasium.make(name).reset() for name in gymnasium.registry if 'Sports' in name];"
         "assert not main(['run', '--agent', 'threshold']) + main(['leaderboard', '--out', '.']);"
-        "import sportsrec_agents.coaching as c; assert pathlib.Path(c.__path__[0], 'report.jinja').exists()"
+        "import sportsrec_agents.coaching as c;"
+        "assert pathlib.Path(c.__path__[0], 'report.jinja').exists()"
     )
     paths = os.pathsep.join([str(tmp_path / "installed"), sysconfig.get_path("purelib")])
     subprocess.run(

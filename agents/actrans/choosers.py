@@ -11,7 +11,7 @@ from sportsrec_agents.agent import Task
 class Looker(RolloutAgent):
     """Learns when a frame is worth its price, and when to answer."""
 
-    class_decay, rounds_judged = 0.1, 2
+    rounds_judged = 2
     # How much of an answer's reward is taken from its probability, which is less noisy.
     trust = 0.5
 
@@ -51,12 +51,15 @@ class Looker(RolloutAgent):
 class Announcer(RolloutAgent):
     """Learns when the likeliest class is a new action, and sure enough to name."""
 
-    reach, class_decay = 32, 0.3
-    rounds, rounds_kept, rounds_judged = 12, 8, 6
+    reach, rounds, rounds_kept, rounds_judged = 32, 14, 8, 8
     _LEAST = 0.1  # of the candidate's probability, for naming it to be thought of
     # At full cost, a false alarm now would look no worse than the same one a step later, and the
     # policy would never leave a bad habit.
     later_false_alarms = 0.88
+
+    def class_decay(self, done: int) -> float:
+        """Whether classes follow one another by rule or by chance is left to `val` to tell."""
+        return 4.0 if done < 9 else 0.3
 
     def candidates(self, observations: Tensor) -> Tensor:
         """What was named lately gives way to what was not."""

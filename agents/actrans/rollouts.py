@@ -38,7 +38,6 @@ class RolloutAgent(Agent):
     rounds: int
     rounds_kept: int  # whose lessons are still learnt from
     rounds_judged: int  # the last ones, of which the best on `val` is kept
-    class_decay: float
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -66,6 +65,10 @@ class RolloutAgent(Agent):
         """(B,): about how much can hang on the choice. Where it is 0, the agent waits."""
         raise NotImplementedError
 
+    def class_decay(self, done: int) -> float:
+        """That of the weights of `particulars`, when so many rounds are done."""
+        return 0.1
+
     def is_due(self, observations: Tensor, done: int) -> Tensor:
         """(B,): which states to learn from, when so many rounds are done."""
         return self.stakes(observations) > 0
@@ -90,10 +93,7 @@ class RolloutAgent(Agent):
         rng, report, val = np.random.default_rng(training.seed), Report(), game.on("val")
         self._start_afresh(training.seed)
         shared = [*self.shared.parameters(), *self.advantage.parameters()]
-        groups: list[Any] = [
-            {"params": self.classes.parameters(), "weight_decay": self.class_decay},
-            {"params": shared},
-        ]
+        groups: list[Any] = [{"params": self.classes.parameters()}, {"params": shared}]
         optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
         full = self.rounds * self.reach * (2 * _EPISODES + _STATES * (1 + game.waits))
         effort, logger = (training.steps or full) / full, open_log(training.folder)
@@ -104,6 +104,7 @@ class RolloutAgent(Agent):
         }
         envs = gymnasium.make_vec(game.env_id, max(round(effort * _EPISODES), 1), **arguments)
         envs.reset(seed=training.seed)
+        first_judged = self.rounds - self.rounds_judged
         lessons: list[tuple[Tensor, Tensor]] = []
         for done in tracked(range(self.rounds), "Training"):
             lessons = [
@@ -111,11 +112,10 @@ class RolloutAgent(Agent):
                 self._lesson(envs, done, effort, rng, report),
             ]
             seen, advantages = map(torch.cat, zip(*lessons, strict=True))
+            optimiser.param_groups[0]["weight_decay"] = self.class_decay(done)
             self._regress(seen, advantages, optimiser, 1 - 0.7 * done / self.rounds, rng)
             score = play(val, self).score
-            if all(
-                score >= earlier for _, earlier in report.curve[self.rounds - self.rounds_judged :]
-            ):
+            if all(score >= earlier for _, earlier in report.curve[first_judged:]):
                 best = deepcopy(self.state_dict())
             report.curve.append((report.env_steps, score))
             logger.record("val/return", score)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sportsrec_encoders.hardware import pick_dtype
+from sportsrec_encoders.heads.critic import Critic
 from sportsrec_encoders.heads.examples import Batch, Examples
 
 BATCH, DRAW = 32, 128  # clips are read and augmented several batches at a time
@@ -54,7 +55,7 @@ def count_updates(examples: Examples) -> int:
 def train(network: nn.Module, draws: Draws, examples: Examples, rng: np.random.Generator) -> None:
     """`network` maps a batch's features and a `Past` to an embedding and logits (B, T, K)."""
     updates, dtype = count_updates(examples), pick_dtype(examples.device)
-    critic = _Critic().to(examples.device) if examples.unlabelled else None
+    critic = Critic(examples.device) if examples.unlabelled else None
 
     def outputs(batch: Batch) -> tuple[Tensor, Tensor]:
         with torch.autocast(examples.device.type, dtype, dtype != torch.float32):
@@ -70,12 +71,11 @@ def train(network: nn.Module, draws: Draws, examples: Examples, rng: np.random.G
             if critic and others:
                 other = next(others)
                 rows = embedding[batch.real_steps], outputs(other)[0][other.real_steps]
-                loss = loss + critic(*rows, strength=update / updates)
+                loss = loss + min(2 * update / updates, 1) * critic.confusion(*rows)
             yield loss
 
     network.train()
-    parameters = [*network.parameters(), *(critic.parameters() if critic else ())]
-    descend(parameters, losses(), updates, 0.3 if examples.fine_tuning else 1)
+    descend(network.parameters(), losses(), updates, 0.3 if examples.fine_tuning else 1)
     network.eval()
 
 
@@ -87,20 +87,3 @@ def minibatches(draws: Iterable[Batch], rng: np.random.Generator) -> Iterator[Ba
             steps = slice(int(draw.lengths[rows].max()))
             parts = draw.features[rows, steps], draw.step_labels[rows, steps], draw.lengths[rows]
             yield Batch(*parts, draw.warm_up)
-
-
-class _Critic(nn.Module):
-    """Tells the two conditions apart by the embedding, which learns to defeat it (Ganin, 2016)."""
-
-    _WIDTH = 64
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.judge = nn.Sequential(nn.LazyLinear(self._WIDTH), nn.ReLU(), nn.Linear(self._WIDTH, 1))
-
-    def forward(self, labelled: Tensor, unlabelled: Tensor, strength: float) -> Tensor:
-        rows = torch.cat([labelled, unlabelled]).float()
-        # The same values, whose gradient is reversed.
-        scores = self.judge((1 + strength) * rows.detach() - strength * rows)
-        ours, theirs = scores.split([len(labelled), len(unlabelled)])
-        return (F.softplus(-ours).mean() + F.softplus(theirs).mean()) / 2

@@ -19,7 +19,7 @@ PRACTISED = """
     badminton_clear badminton_drop badminton_smash basketball_jump_shot football_kick
     football_throw_in golf_swing tennis_forehand tennis_serve
 """.split()
-SESSIONS = {"fit": 32, "train": 30, "val": 8, "test": 16}
+SESSIONS = {"fit": 32, "train": 42, "val": 10, "test": 16}
 _SECONDS, _FALSE_STARTS = 50, 0.3
 
 
