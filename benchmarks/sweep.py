@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from sportsrec_agents import Run, train_run
+from sportsrec_agents.actrans.rollouts import RolloutAgent
 from sportsrec_agents.run import RECORD, describe
 from sportsrec_agents.sb3.agent import SB3Agent
 from sportsrec_benchmarks import tasks
@@ -95,7 +96,7 @@ class Sweep:
         """An agent of ours that learns from rewards alone is also trained on a fixed budget."""
         agent = tasks.check_agent(name, self.env, self.options.get("evidence", True))
         if not isinstance(agent, SB3Agent):
-            return [self.steps if hasattr(agent, "reach") else None]
+            return [self.steps if isinstance(agent, RolloutAgent) else None]
         also = [REWARD_BUDGET] if agent.learns_from == "rewards" and not self.steps else []
         return [self.steps, *also]
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from sportsrec_benchmarks.cli.arguments import READING, given
+from sportsrec_benchmarks.cli.options import READING, given
 from sportsrec_benchmarks.terminal import print_table, printable
 from sportsrec_env.bank import SPLITS
 from sportsrec_env.data.survey import survey

@@ -9,7 +9,7 @@ from typing import TypeVar
 from sportsrec_agents.coaching import Coach, read_athlete, report
 from sportsrec_agents.coaching.reading import day_of, reference_files
 from sportsrec_agents.coaching.review import Measured
-from sportsrec_benchmarks.cli.arguments import given
+from sportsrec_benchmarks.cli.options import given
 from sportsrec_benchmarks.terminal import printable
 from sportsrec_env.errors import SportsRecError, collect
 from sportsrec_env.storage import atomically, check_absent

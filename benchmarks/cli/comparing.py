@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from sportsrec_benchmarks.cli.arguments import ENCODING, PLAYING, given
+from sportsrec_benchmarks.cli.options import ENCODING, PLAYING, given
 from sportsrec_benchmarks.leaderboard.boards import find_results
 from sportsrec_benchmarks.leaderboard.publish import make_tables, publish
 from sportsrec_benchmarks.leaderboard.tables import Table

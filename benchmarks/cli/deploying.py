@@ -14,7 +14,7 @@ from sportsrec_agents.live import annotate
 from sportsrec_agents.live.intake import Intake
 from sportsrec_agents.live.sources import Camera
 from sportsrec_benchmarks import events
-from sportsrec_benchmarks.cli.arguments import given
+from sportsrec_benchmarks.cli.options import given
 from sportsrec_benchmarks.terminal import printable
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_env.data import Stream

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sportsrec_benchmarks.cli.arguments import given
+from sportsrec_benchmarks.cli.options import given
 from sportsrec_encoders.frames import keyframes as pick
 from sportsrec_env.data import PoseStream, Stream
 from sportsrec_env.errors import SportsRecError, look_up

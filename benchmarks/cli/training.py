@@ -9,7 +9,7 @@ from pathlib import Path
 from sportsrec_agents import Run, list_agents, train_run
 from sportsrec_agents.run import RECORD
 from sportsrec_benchmarks import tasks
-from sportsrec_benchmarks.cli.arguments import ENCODING, PLAYING, given
+from sportsrec_benchmarks.cli.options import ENCODING, PLAYING, given
 from sportsrec_benchmarks.recipes import get_recipe
 from sportsrec_benchmarks.scoring.evaluator import reproduce, write_result
 from sportsrec_benchmarks.scoring.result import Result

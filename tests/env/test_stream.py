@@ -152,9 +152,9 @@ def test_the_real_recordings_are_read(data):
 
 @pytest.mark.slow
 def test_actrans_is_ahead_of_the_threshold():
-    game, returns = gym.make(STREAM).game, []
+    game, scores = gym.make(STREAM).game, []
     for name in ("actrans", "threshold"):
         agent = create_agent(name, Task.of(game))
         agent.fit(game, Training())
-        returns.append(evaluate(agent, game.on("test"))["return"])
-    assert returns[0] > returns[1] > 4
+        scores.append(evaluate(agent, game.on("test"))["f1"])
+    assert scores[0] > scores[1] > 0.7
