@@ -52,26 +52,23 @@ class SB3VecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, _, info = self.native.step(self._actions)
+        step = getattr(type(self.native), "step_briefly", _step_briefly)
+        observations, rewards, ended, final, revealed = step(self.native, self._actions)
         self._returns += rewards
         self._steps += 1
+        envs, started, steps = ended.nonzero()[0], self._started, self._steps
         infos: list[dict[str, Any]] = [{} for _ in repeat(None, self.num_envs)]
-        if len(envs := ended.nonzero()[0]):
-            places, started, steps = envs.tolist(), self._started, self._steps
-            for env, total, last in zip(
-                places, self._returns[envs].tolist(), info["final_obs"][envs], strict=True
-            ):
-                infos[env] = {
-                    "terminal_observation": last,
-                    "episode": {"r": total, "l": steps - started[env]},
-                }
-                started[env] = steps
-            for key, values in info["final_info"].items():
-                if key[0] != "_":
-                    for env, value in zip(places, values[envs].tolist(), strict=True):
-                        infos[env][key] = value
-            self._returns[envs] = 0
-        return observations, np.multiply(rewards, self.reward_scale, dtype=np.float32), ended, infos
+        places, totals = envs.tolist(), self._returns[envs].tolist()
+        for env, total, last in zip(places, totals, final, strict=True):
+            info = infos[env]
+            info["terminal_observation"] = last
+            info["episode"] = {"r": total, "l": steps - started[env]}
+            started[env] = steps
+        for key, values in revealed.items():
+            for env, value in zip(places, values.tolist(), strict=True):
+                infos[env][key] = value
+        self._returns[envs] = 0
+        return observations, (rewards * self.reward_scale).astype(np.float32), ended, infos
 
     def close(self) -> None:
         self.native.close()
@@ -96,3 +93,10 @@ class SB3VecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+
+
+def _step_briefly(envs: VectorEnv, actions: np.ndarray) -> tuple[Any, ...]:
+    """`SportsRecVectorEnv.step_briefly` for any other, and for that in a wrapper."""
+    observations, rewards, ended, _, info = envs.step(actions)
+    revealed = {key: x[ended] for key, x in info.get("final_info", {}).items() if key[0] != "_"}
+    return observations, rewards, ended, info.get("final_obs", observations)[ended], revealed

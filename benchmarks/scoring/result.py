@@ -100,7 +100,7 @@ class Result:
     def claim(self) -> str:
         return claim_of(self.content)
 
-    @cached_property
+    @property
     def is_reproduced(self) -> bool:
         receipts = self.path.with_name(RECEIPTS)
         return receipts.is_file() and self.claim.encode() in receipts.read_bytes().split()

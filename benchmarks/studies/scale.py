@@ -26,6 +26,8 @@ started = time.perf_counter()
 seconds = time.perf_counter() - started
 print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
 """
+# A process starts with its parent's peak memory as its own, so a small one stands between.
+_RELAY = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
 _ENCODE = _MEASURED.format(
     imports=f"import sportsrec_encoders.building.build; from {__name__} import Thumbnails",
     work="sportsrec_encoders.cached_bank(sys.argv[1], Thumbnails(), step_seconds=0.1, horizon=20)",
@@ -60,7 +62,7 @@ def time_and_memory(folder: None, seeds: Sequence[int]) -> Rows:
             prepare(path := Path(scratch, "input"))
             environment = os.environ | {"SPORTSREC_CACHE": f"{scratch}/cache"}
             printed = subprocess.run(
-                [sys.executable, "-c", program, path],
+                [sys.executable, "-c", _RELAY, sys.executable, "-c", program, path],
                 env=environment,
                 check=True,
                 capture_output=True,

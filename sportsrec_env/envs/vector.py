@@ -25,10 +25,8 @@ class SportsRecVectorEnv(VectorView):
     def step(
         self, actions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        self._actions = actions = self._checked(actions)
-        state = self._state
-        row, label = state[0], state[2]
-        rewards, goes_on = judge(actions, label, row, state[1], self.wait_action, self.wait_cost)
+        rewards, goes_on = self._judge(actions)
+        row, label = self._state[0], self._state[2]
         ended = ~goes_on
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         if not same_step:
@@ -47,6 +45,18 @@ class SportsRecVectorEnv(VectorView):
             self._ended = ended.copy()
         return self.observe(), rewards, ended, np.zeros(self.num_envs, bool), info
 
+    def step_briefly(
+        self, actions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        """A same-step `step`, whose final observations and `info` are just the endings'."""
+        rewards, goes_on = self._judge(actions)
+        row, ended = self._state[0], ~goes_on
+        row += goes_on
+        envs = ended.nonzero()[0]
+        final, labels = self._observations.take(row[envs], axis=0), self._state[2][envs]
+        self._begin(envs, None)
+        return self.observe(), rewards, ended, final, {"label": labels}
+
     def observe(self) -> np.ndarray:
         return self._observations.take(self._state[0], axis=0)
 
@@ -55,6 +65,10 @@ class SportsRecVectorEnv(VectorView):
         masks = np.ones((self.num_envs, self.wait_action + 1), bool)
         masks[:, -1] = may_wait(self._state[0], self._state[1])
         return masks
+
+    def _judge(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self._actions, state = self._checked(actions), self._state
+        return judge(self._actions, state[2], state[0], state[1], self.wait_action, self.wait_cost)
 
     def _begin(self, envs: np.ndarray, clips: np.ndarray | None, reseeded: bool = False) -> None:
         if reseeded:

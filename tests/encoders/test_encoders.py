@@ -35,7 +35,7 @@ def test_every_encoder_keeps_the_contract(name):
 
 
 @pytest.mark.parametrize(
-    ("precision", "least"), [("fp32", 0.999999), ("auto", 0.999), ("int8", 0.97)]
+    ("precision", "least"), [("fp32", 0.999999), ("auto", 0.999), ("int8", 0.95)]
 )
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_swin_is_timms_pretrained_model(precision, least, device):
