@@ -32,6 +32,10 @@ def _columns(path: Path, changed: int) -> np.ndarray:
     if not table.rows:
         raise SportsRecError(f"{path}: holds no samples. Replace or remove it.")
     columns = np.stack(table.number_columns(*keys), 1)
+    for row, column in np.argwhere(~np.isfinite(columns))[:1]:
+        raise SportsRecError(
+            f"{path}: line {table.lines[row]} has no number for {keys[column]}. Fill or remove it."
+        )
     columns[:, 0] = (columns[:, 0] - columns[0, 0]) / 1e9
     return columns
 

@@ -5,12 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from support import MeanColour, signal_dataset
 
 from sportsrec_benchmarks.scoring.result import Result
-from sportsrec_encoders import cached_bank
+from sportsrec_encoders import Signature, cached_bank
 from sportsrec_encoders.building.workers import spread
 from sportsrec_encoders.frames.augment import ALTERATIONS, AugmentedFrames
+from sportsrec_encoders.heads.examples import Examples
+from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.registry import create_head
+from sportsrec_encoders.timeline import Timeline
 from sportsrec_env.data import ArrayStream
 from sportsrec_env.errors import SportsRecError
 
@@ -77,25 +82,30 @@ def test_transfer_helps_with_few_clips_and_refuses_the_same_dataset():
 
 @pytest.mark.slow
 def test_alignment_brings_the_embeddings_of_two_conditions_together():
-    source, other = rings("source", 30), rings("other", 50, offset=0.3)
-    dataset = replace(source, clips=source.split("train") + other.split("test"))
-    dataset = replace(
-        dataset,
-        clips=[
-            replace(c, group=f"{c.split}{c.group}", id=f"{c.split}{c.id}") for c in dataset.clips
-        ],
-    )
+    def examples(dataset):
+        clips = dataset.split("train")
+        timelines = [Timeline(*clip.streams["signals"].arrays()) for clip in clips]
+        return Examples(timelines, np.arange(len(clips)) % 3, 0.1, 4, torch.device("cpu"))
 
-    def gap(**options):
-        bank = cached_bank(dataset, HEAD, copies=0, **options)
-        train, test = np.split(bank.observations[:, :64], [bank.offsets[90]])
-        return np.linalg.norm(train.mean(0) - test.mean(0))
+    source, other = examples(rings("source", 30)), examples(rings("other", 50, offset=0.3))
 
-    assert gap(align=replace(other, clips=other.split("train"))) < 0.7 * gap()
+    def gap(unlabelled):
+        torch.manual_seed(0)
+        head = create_head("mlp,width=16", Signature((3,), 3))
+        head.fit(replace(source, unlabelled=unlabelled), np.random.default_rng(0))
+        batches = (each.batch(np.arange(len(each))) for each in (source, other))
+        ours, theirs = (head.eval()(batch.features, Past())[0].mean((0, 1)) for batch in batches)
+        return (ours - theirs).norm()
+
+    assert gap(replace(other, labels=0 * other.labels)) < 0.4 * gap(None)
+
+
+def test_alignment_refuses_test_clips_and_heads_that_cannot_learn_from_it():
+    dataset = rings("source", 4)
     with pytest.raises(SportsRecError, match="same content"):
-        gap(align=other)
+        cached_bank(dataset, HEAD, align=dataset)
     with pytest.raises(SportsRecError, match="trained network"):
-        cached_bank(dataset, "precomputed", align=replace(other, clips=other.split("train")))
+        cached_bank(dataset, "precomputed", align=rings("other", 4, offset=0.3))
 
 
 def test_new_classes_join_a_run_and_the_old_ones_stay(sportsrec, tmp_path):

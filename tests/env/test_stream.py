@@ -135,6 +135,14 @@ def test_trimmed_clips_are_no_stream(clip_folder):
         cached_bank(clip_folder, "skeleton", env="stream")
 
 
+def test_a_swim_with_a_blank_label_is_refused_by_line(tmp_path):
+    (tmp_path / "7").mkdir()
+    header = "timestamp,ACC_0,ACC_1,ACC_2,GYRO_0,GYRO_1,GYRO_2,label"
+    (tmp_path / "7/Freestyle_1.csv").write_text(f"{header}\n0,1,1,1,1,1,1,1\n9,1,1,1,1,1,1,\n")
+    with pytest.raises(SportsRecError, match="line 3 has no number for label"):
+        open_dataset(tmp_path)
+
+
 def test_the_real_recordings_are_read(data):
     kinect, swims = open_dataset(data / "utkinect", protocol=3), open_dataset(data / "swimming")
     assert (len(kinect.clips), len(kinect.class_names)) == (199, 10)
