@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Movement:
     profiles: np.ndarray
     moments: np.ndarray
 
-    @property
+    @cached_property
     def profile(self) -> np.ndarray:
         return np.ma.median(np.ma.masked_invalid(self.profiles), 0).filled(np.nan)
 
