@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 SHIPPED := $(BIN)/sportsrec encode --quantised --precision fp32 --overwrite --out sportsrec_env/bank
 
 builtin-banks: .venv/installed
-	$(SHIPPED)/builtin.bank
+	$(SHIPPED)/builtin.bank --encoder swin+stgcn
 	$(SHIPPED)/sense.bank --env sense --embedding-dim 32
 	$(SHIPPED)/stream.bank --env stream --embedding-dim 32
 

@@ -37,13 +37,14 @@ class _Backbone(nn.Module):
 
 
 class _Step(nn.Module):
-    """Each branch's sample, `present`, `ended` and the state → `_OUTPUTS` and the next state."""
+    """The samples, `present`, `ended` and the state → `_OUTPUTS` and the next state."""
 
     def __init__(self, pipeline: Pipeline, agent: Agent) -> None:
         super().__init__()
         self.network, self.agent = pipeline.network, deepcopy(agent).cpu()
         self.backbones = nn.ModuleList()
         self.examples: dict[str, np.ndarray] = {}
+        self._reads: list[str] = []  # for each branch, the name of its input
         for index, branch in enumerate(pipeline.branches):
             name, shape = branch.stream, pipeline.signatures[index].shape
             if isinstance(branch.encoder, TimmEncoder) and branch.source == "rgb":
@@ -52,14 +53,20 @@ class _Step(nn.Module):
             else:
                 self.backbones.append(nn.Identity())
                 name += "" if isinstance(branch.encoder, Precomputed) else "_features"
-            unique = f"{name}_{index}" if name in self.examples else name
-            self.examples[unique] = made_up_samples(name, shape, _STEPS_CHECKED)
+            example = made_up_samples(name, shape, _STEPS_CHECKED)
+            # Branches share a raw sample of one shape, but no features.
+            taken = self.examples.get(name)
+            if taken is not None and (name != branch.stream or taken.shape != example.shape):
+                name = f"{name}_{index}"
+            self.examples[name] = example
+            self._reads.append(name)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        branches, task = len(self.backbones), self.agent.task
-        present, ended, *state = inputs[branches:]
+        samples, task = dict(zip(self.examples, inputs, strict=False)), self.agent.task
+        present, ended, *state = inputs[len(samples) :]
         past = Past(state)
-        features = [embed(x[None])[None] for embed, x in zip(self.backbones, inputs, strict=False)]
+        pairs = zip(self.backbones, self._reads, strict=True)
+        features = [embed(samples[name][None])[None] for embed, name in pairs]
         embedding, evidence = self.network(features, present[None, None], past)
         embedding, evidence = embedding[0, 0], evidence[0, 0, 0]
         observation = torch.cat([embedding, *[evidence] * task.evidence, torch.zeros(2)])
@@ -70,7 +77,7 @@ class _Step(nn.Module):
     def inputs(self, step: int) -> dict[str, Tensor]:
         samples = {name: torch.from_numpy(x[step]) for name, x in self.examples.items()}
         ended = torch.tensor(step == _STEPS_CHECKED - 1)
-        return {**samples, "present": torch.ones(len(samples)), "ended": ended}
+        return {**samples, "present": torch.ones(len(self._reads)), "ended": ended}
 
 
 @torch.no_grad()

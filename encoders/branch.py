@@ -13,6 +13,7 @@ from sportsrec_encoders.frames.flow import FlowPictures
 from sportsrec_encoders.registry import create_encoder, create_head
 from sportsrec_encoders.specs import Part
 from sportsrec_env.errors import SportsRecError
+from sportsrec_env.ids import RECOGNISE, STREAM
 from sportsrec_env.plugins import reference_to, require_method
 
 if TYPE_CHECKING:
@@ -107,10 +108,11 @@ class Branch:
         return features
 
 
-def default_spec(streams: Collection[str], endless: bool = False) -> str:
+def default_spec(streams: Collection[str], env: str = RECOGNISE) -> str:
     """An encoder for every stream. In an endless one, signals are told apart by their rhythm."""
-    usual = {"rgb": "swin", "depth": "depth-views", "pose": "stgcn"}
-    plain = "signals" if endless else "precomputed"
+    pose = "stgcn+dtw" if env == RECOGNISE else "stgcn"
+    usual = {"rgb": "swin", "depth": "depth-views", "pose": pose}
+    plain = "signals" if env == STREAM else "precomputed"
     others = [f"{plain}@{stream}" for stream in streams if stream not in usual]
     return "+".join([spec for stream, spec in usual.items() if stream in streams] + others)
 

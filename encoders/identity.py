@@ -5,14 +5,20 @@ import sys
 import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+import sportsrec_env.data
 from sportsrec_encoders.branch import Branch
 from sportsrec_env.storage import digest
+
+if TYPE_CHECKING:
+    from torch import nn
 
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 
@@ -47,6 +53,19 @@ def head_key(branch: Branch) -> str:
         # Its code is hashed with the package, and it may hold a large model.
         return digest({k: x for k, x in vars(branch.encoder).items() if isinstance(x, str | int)})
     return digest(*_describe(branch.encoder, {}))
+
+
+@cache
+def code_key() -> str:
+    """Changes whenever our own code for clips, encoders and heads does."""
+    folders = Path(__file__).parent, Path(sportsrec_env.data.__file__).parent
+    code = (file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
+    return digest(version("sportsrec"), *code)
+
+
+def is_ours(module: "nn.Module") -> bool:
+    """Whether it is made of our own and torch's modules alone."""
+    return all(type(m).__module__.startswith(("sportsrec_", "torch")) for m in module.modules())
 
 
 def estimator_key(estimator: Any) -> str:

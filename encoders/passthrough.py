@@ -68,6 +68,17 @@ class KeyPoses(Precomputed):
         return NearestPoses(signature, self.poses)
 
 
+class Templates(Precomputed):
+    """The nearest training clips under dynamic time warping."""
+
+    stream = "pose"
+
+    def make_head(self, signature: Signature) -> "Head":
+        from sportsrec_encoders.skeleton.templates import TemplateHead
+
+        return TemplateHead(signature)
+
+
 class Stgcn(SkeletonFeatures):
     """A causal ST-GCN over any layout.
 

@@ -28,6 +28,7 @@ _OURS: dict[str, _Entry] = {
     "stgcn-fixed": ("passthrough:Stgcn", {"adjacency": "fixed"}),
     "st-gru": ("passthrough:Stgcn", {"time": "gru"}),
     "gcn": ("passthrough:Stgcn", {"adjacency": "fixed", "time": "none"}),
+    "dtw": ("passthrough:Templates", {}),
     "skeleton": ("passthrough:SkeletonFeatures", {}),
     "key-poses": ("passthrough:KeyPoses", {}),
     "depth-views": ("frames.depth:DepthViews", {}),

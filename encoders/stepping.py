@@ -4,7 +4,6 @@ torch is nearly all overhead, so our own modules are handed to ONNX Runtime."""
 import io
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.identity import code_key, is_ours
 from sportsrec_env.progress import log
 from sportsrec_env.storage import atomically, cache_folder, digest
 
@@ -50,8 +50,7 @@ class Stepper:
         inputs = [np.zeros((1, 1, *shape), np.float32) for shape in shapes]
         self.start: Arrays = [np.zeros_like(x) for x in self._in_torch(inputs)[2:]]
         # A trace of a user's own head could miss a branch that depends on the data.
-        ours = all(type(m).__module__.startswith(("sportsrec_", "torch")) for m in module.modules())
-        fit = compiled and ours and self._device.type == "cpu"
+        fit = compiled and is_ours(module) and self._device.type == "cpu"
         self._session = self._compile([*inputs, *self.start]) if fit else None
         self._names = [x.name for x in self._session.get_inputs()] if self._session else []
 
@@ -75,15 +74,13 @@ class Stepper:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
-        code = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
         weights = [x.detach().numpy() for x in (*self._flat.parameters(), *self._flat.buffers())]
         options = [
             {k: v for k, v in vars(m).items() if isinstance(v, int | float | str | list)}
             for m in self._flat.modules()
         ]
-        path = cache_folder(
-            "steps", f"{digest(torch.__version__, repr(options), *code, *weights, *arrays)}.onnx"
-        )
+        key = digest(torch.__version__, code_key(), repr(options), *weights, *arrays)
+        path = cache_folder("steps", f"{key}.onnx")
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, 3
         try:

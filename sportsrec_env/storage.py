@@ -71,13 +71,23 @@ def scratch_beside(target: Path) -> Iterator[Path]:
     """Yield a free path on the same disk, and clear away whatever is left there."""
     target = target.absolute()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{target.suffix}")
+    draft = target.with_name(f".{_mark(target)}-{uuid.uuid4().hex[:8]}.partial{target.suffix}")
     try:
         yield draft
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def clear_drafts(target: Path) -> None:
+    """Delete the folders that killed processes had begun for `target`. Hold its lock meanwhile."""
+    for draft in target.parent.glob(f".{_mark(target)}-*.partial*"):
+        shutil.rmtree(draft)
+
+
+def _mark(target: Path) -> str:
+    return digest(target.name)[:12]
 
 
 def check_absent(path: Path, overwrite: bool) -> None:

@@ -61,7 +61,8 @@ def clip_folder():
 def fused_bank(clip_folder):
     from sportsrec_encoders import cached_bank
 
-    return cached_bank(clip_folder, [MeanColour(), "stgcn"], horizon=8, step_seconds=0.1, copies=2)
+    encoders = [MeanColour(), "stgcn+dtw"]
+    return cached_bank(clip_folder, encoders, horizon=8, step_seconds=0.1, copies=2)
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,10 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from sportsrec_benchmarks.scoring.result import Result
 from sportsrec_env.bank import Bank
 
 pytestmark = pytest.mark.slow
@@ -72,6 +74,27 @@ def test_encoding_survives_a_kill_a_full_disk_and_a_rival(start, clip_folder, tm
     assert len({Bank(tmp_path / name).hash for name in ("first", "second", "clean")}) == 1
     assert {path: path.stat().st_mtime_ns for path in done} == done
     assert not (tmp_path / "killed").exists()
+
+
+def test_a_run_that_is_killed_at_random_moments_ends_as_an_undisturbed_one(
+    start, clip_folder, tmp_path
+):
+    run = "run", clip_folder, "--encoder", "skeleton~mlp", "--agent", "threshold", "--out"
+    finished(start(*run, "calm", cache="other"))
+    moments = np.random.default_rng(0)
+    for stage in ("cache/heads/[!.]*", "cache/banks/.*/model", "hounded*"):
+        process = start(*run, "hounded")
+        while process.poll() is None and not list(tmp_path.glob(stage)):
+            time.sleep(0.005)
+        time.sleep(moments.uniform(0, 0.1))
+        process.kill()
+        process.communicate()
+    heads = {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/heads/[!.]*")}
+    finished(start(*run, "hounded", "--overwrite"))
+    calm, hounded = (Result.read(tmp_path / name / "result.json") for name in ("calm", "hounded"))
+    assert calm.claim == hounded.claim
+    assert {path: path.stat().st_mtime_ns for path in heads} == heads
+    assert not list(tmp_path.glob("cache/banks/.*"))
 
 
 def test_a_killed_benchmark_keeps_what_was_finished_and_resumes_its_training(start, tmp_path):

@@ -46,11 +46,12 @@ class Adaptation:
         return ", ".join(str(part) for part in parts if part)
 
     def key(self) -> list[object]:
+        """The content of the fit to start from, and of the unlabelled clips."""
         weights = self.start_from and file_digest(self.start_from / "weights.safetensors")
         others = [
             stream.fingerprint for clip in self.unlabelled for stream in clip.streams.values()
         ]
-        return [list(self.augment), weights, others]
+        return [weights, others]
 
     def variants(self, branch: Branch, clips: Sequence[Clip]) -> list[Clip]:
         """An altered twin of each clip that has frames, if the branch reads those."""

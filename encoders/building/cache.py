@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields, replace
-from importlib.metadata import version
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-import sportsrec_env.data
 from sportsrec_encoders.branch import PICTURES, Branch, EncoderSpec, default_spec, make_branches
 from sportsrec_encoders.building.adapting import Adaptation
 from sportsrec_encoders.building.features import Source
 from sportsrec_encoders.building.settings import BankSettings
 from sportsrec_encoders.frames.augment import ALTERATIONS
-from sportsrec_encoders.identity import head_key
+from sportsrec_encoders.identity import code_key, head_key
 from sportsrec_encoders.pose.attach import with_estimated_poses
 from sportsrec_encoders.pose.estimator import PoseModel
 from sportsrec_env.bank import Bank
@@ -25,7 +22,7 @@ from sportsrec_env.errors import SportsRecError, attempt, look_up, raise_togethe
 from sportsrec_env.ids import SENSE, STREAM
 from sportsrec_env.plugins import is_reference
 from sportsrec_env.progress import log, tracked
-from sportsrec_env.storage import atomically, cache_folder, digest
+from sportsrec_env.storage import atomically, cache_folder, clear_drafts, digest
 
 READER_OPTIONS = ("format", "protocol", "fps", "layout")
 
@@ -79,7 +76,7 @@ def cached_bank(
     )
     if encoder is None or any(branch.stream == "pose" for branch in branches):
         dataset = with_estimated_poses(dataset, pose_model, required=encoder is not None)
-    usual = default_spec(dataset.stream_names, endless)
+    usual = default_spec(dataset.stream_names, settings.env)
     branches = branches or make_branches(usual, (), device, precision)
     branches = _for_sensing(branches) if settings.env == SENSE else branches
     episodes = as_recordings(dataset).clips if endless and dataset.clips else dataset.clips
@@ -94,7 +91,7 @@ def cached_bank(
     raise_together([*dataset.problems, *problems])
     sources = [Source(branch, episodes) for branch in branches]
     adaptation = _adaptation(dataset, settings, augment, start_from, align)
-    contents.append(adaptation.key())
+    contents += [adaptation.name, adaptation.key()]
     path = cache_folder("banks", f"{_key(dataset, contents, sources, settings)}.bank")
     if not path.exists():
         from sportsrec_encoders.building.build import build_bank
@@ -102,6 +99,7 @@ def cached_bank(
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
+                clear_drafts(path)
                 with atomically(path) as draft:
                     build_bank(draft, dataset, sources, settings, adaptation, ray)
     bank = Bank(path)
@@ -173,14 +171,10 @@ def as_dataset(
 def _key(
     dataset: Dataset, contents: list[Any], sources: Sequence[Source], settings: BankSettings
 ) -> str:
-    folders = Path(__file__).parents[1], Path(sportsrec_env.data.__file__).parent
-    code = [file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py"))]
     task = {
         field.name: getattr(dataset, field.name)
         for field in fields(dataset)
         if field.name != "clips"
     }
     encoders = [(s.branch.label, s.key, head_key(s.branch)) for s in sources]
-    return digest(
-        version("sportsrec"), *code, repr(task), contents, encoders, repr(asdict(settings))
-    )
+    return digest(code_key(), repr(task), contents, encoders, repr(asdict(settings)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from sportsrec_encoders.building.adapting import Adaptation
 from sportsrec_encoders.building.features import FeatureStore
+from sportsrec_encoders.building.fitted import fit_once
 from sportsrec_encoders.building.lessons import Lessons
 from sportsrec_encoders.building.mixing import train_mixer
 from sportsrec_encoders.building.settings import BankSettings
@@ -82,11 +84,13 @@ class CrossFit:
 
     def _fit_head(self, store: FeatureStore, clips: list[Clip]) -> Head:
         lessons, names = self.lessons, tuple(self.lessons.class_names)
-        examples = lessons.examples(store, clips + self.adaptation.variants(store.branch, clips))
+        clips = clips + self.adaptation.variants(store.branch, clips)
         signature = Signature(store.shape, len(names), store.source.layout, lessons.horizon, names)
         with self._seeded() as rng:
             head = store.branch.make_head(signature).to(lessons.device)
-            head.fit(self.adaptation.prepare(head, store, examples), rng)
+            examples = self.adaptation.prepare(head, store, lessons.examples(store, clips))
+            how = repr(lessons), self.settings.encoder_seed, self.adaptation.key()
+            fit_once(head, partial(head.fit, examples, rng), store, clips, *how)
         return head.eval().requires_grad_(False)
 
     @contextmanager

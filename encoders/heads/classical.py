@@ -13,8 +13,9 @@ from torch.nn import functional as F
 from sportsrec_encoders.contract import Signature
 from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.head import Head
+from sportsrec_encoders.heads.layers import Statistics
 from sportsrec_encoders.heads.past import Past
-from sportsrec_encoders.heads.probe import random_projection
+from sportsrec_encoders.heads.scaling import narrowed, narrowing, spread
 from sportsrec_encoders.heads.swarms import fish_swarm, particle_swarm
 from sportsrec_encoders.heads.training import descend
 from sportsrec_env.errors import SportsRecError, look_up
@@ -32,10 +33,9 @@ class _RowHead(Head):
     def __init__(self, signature: Signature) -> None:
         super().__init__(signature)
         width = math.prod(signature.shape)
-        self.register_buffer(
-            "narrow", random_projection(width, _MAX_WIDTH) if width > _MAX_WIDTH else None
-        )
-        self.width = 3 * min(width, _MAX_WIDTH)
+        self.register_buffer("narrow", narrowing(width, _MAX_WIDTH))
+        self.pool = Statistics()
+        self.width = self.pool.parts * min(width, _MAX_WIDTH)
         self.register_buffer("centre", torch.zeros(self.width))
         self.register_buffer("scale", torch.ones(self.width))
 
@@ -49,7 +49,7 @@ class _RowHead(Head):
             for batch in examples.batches(_CLIPS, 128, rng)
         ]
         rows, labels = map(torch.cat, zip(*sampled, strict=True))
-        self.centre[:], self.scale[:] = rows.mean(0), rows.std(0) + 0.1 * rows.std(0).mean() + 1e-9
+        self.centre[:], self.scale[:] = rows.mean(0), spread(rows)
         self.fit_rows((rows - self.centre) / self.scale, labels, rng)
 
     def classify(self, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -59,8 +59,7 @@ class _RowHead(Head):
         raise NotImplementedError
 
     def _pooled(self, features: Tensor, past: Past) -> Tensor:
-        x = features.flatten(2) if self.narrow is None else features.flatten(2) @ self.narrow
-        return torch.cat([x, past.mean(x), past.max(x)], -1)
+        return self.pool(narrowed(features, self.narrow), past)
 
     def _backpropagate(self, rows: Tensor, labels: Tensor, rng: np.random.Generator) -> None:
         batches = rng.integers(len(rows), size=(_UPDATES, 128))
@@ -188,8 +187,7 @@ def _by_fish_swarm(rows: Tensor, labels: Tensor, count: int, rng: np.random.Gene
     Its food is the likelihood of the labels, going by the angle to each class's mean.
     """
     axes = principal_axes(rows, min(3 * count, rows.shape[1]))
-    spread = (rows @ axes).std(0)
-    axes = axes / (spread + 0.1 * spread.mean() + 1e-9).sqrt()
+    axes = axes / spread(rows @ axes).sqrt()
     points = rows @ axes
     means = F.one_hot(labels).float().T @ points
 

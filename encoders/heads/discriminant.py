@@ -6,6 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sportsrec_encoders.heads.scaling import spread
+
+_STRIP = 384
+
 
 class Discriminant(nn.Module):
     """Linear discriminant analysis of the rows, and least squares on their directions.
@@ -38,8 +42,7 @@ class Discriminant(nn.Module):
         plain, directions = _Moments(self.analysis), _Moments(self.regression)
         for index, (rows, labels) in enumerate(batches):
             if index == 0:
-                spread = rows.std(0)
-                self.origin[:], self.scale[:] = rows.mean(0), spread + 0.1 * spread.mean() + 1e-12
+                self.origin[:], self.scale[:] = rows.mean(0), spread(rows)
             rows = (rows - self.origin) / self.scale
             plain.add(rows, labels)
             directions.add(F.normalize(rows, dim=-1), labels)
@@ -84,7 +87,10 @@ class _Moments:
     def add(self, rows: Tensor, labels: Tensor) -> None:
         self._counts += torch.bincount(labels, minlength=len(self._counts))[:, None]
         self._sums.index_add_(0, labels, rows)
-        self._products.addmm_(rows.T, rows)
+        # Only the lower triangle, which is half the work and all that Cholesky's method reads.
+        for start in range(0, rows.shape[1], _STRIP):
+            strip = slice(start, start + _STRIP)
+            self._products[start:, strip].addmm_(rows[:, start:].T, rows[:, strip])
 
     def centre(self) -> Tensor:
         return self._sums.sum(0) / self._counts.sum()

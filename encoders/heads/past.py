@@ -1,5 +1,7 @@
 """Operations over time that look only backwards, and can be continued."""
 
+from collections.abc import Callable, Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -60,6 +62,18 @@ class Past:
         for value, is_valid in zip(x.split(1, 1), valid.split(1, 1), strict=True):
             held.append(torch.where(is_valid, value, held[-1]))
         return self._keep(torch.cat(held[1:], 1))
+
+    def scan(
+        self, advance: Callable[..., tuple[Tensor, Tensor]], shape: Sequence[int], *inputs: Tensor
+    ) -> Tensor:
+        """Any recurrence. `advance` takes a state (B, *shape), at first zeros, and one step of each
+        input, and gives the next state and that step's output."""
+        state, outputs = self._recall(inputs[0].new_empty(len(inputs[0]), 0, *shape))[:, 0], []
+        for step in zip(*(x.unbind(1) for x in inputs), strict=True):
+            state, output = advance(state, *step)
+            outputs.append(output)
+        self.carried.append(state[:, None])
+        return torch.stack(outputs, 1)
 
     def lstm(self, layer: nn.LSTM, x: Tensor) -> Tensor:
         """The output of a one-layer LSTM that takes time first, as torch's does by default."""

@@ -13,9 +13,11 @@ from sportsrec_encoders.heads.discriminant import Discriminant
 from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.heads.scaling import narrowed, narrowing, random_projection
 
 _MAX_WIDTH = 1024  # wider features are projected first, as the fit is cubic in their width
 _MAX_CLIPS, _MIN_CLIPS, _ROWS_A_CLIP, _CLIPS_A_BATCH = 20_000, 1000, 6, 256
+_MOST_REPEATS = 10  # by then, every step of a clip has been drawn
 _EMBEDDING_WIDTH = 64
 
 
@@ -30,9 +32,7 @@ class Probe(Head):
 
     def __init__(self, signature: Signature) -> None:
         super().__init__(signature)
-        width = math.prod(signature.shape)
-        narrow = random_projection(width, _MAX_WIDTH) if width > _MAX_WIDTH else None
-        self.register_buffer("narrow", narrow)
+        self.register_buffer("narrow", narrowing(math.prod(signature.shape), _MAX_WIDTH))
         pooled = self._pooled(torch.zeros(1, 1, *signature.shape), Past()).shape[-1]
         self.discriminant = Discriminant(pooled, signature.classes, self.analyses, self.regressions)
         self.register_buffer("sketch", random_projection(pooled, _EMBEDDING_WIDTH))
@@ -55,7 +55,7 @@ class Probe(Head):
 
     @torch.no_grad()
     def fit(self, examples: Examples, rng: np.random.Generator) -> None:
-        clips = int(np.clip(len(examples), _MIN_CLIPS, _MAX_CLIPS))
+        clips = min(max(len(examples), _MIN_CLIPS), _MOST_REPEATS * len(examples), _MAX_CLIPS)
         sketches = []
 
         def batches() -> Iterator[tuple[Tensor, Tensor]]:
@@ -70,8 +70,7 @@ class Probe(Head):
         self.centre[:] = torch.stack(sketches).mean(0)
 
     def _pooled(self, features: Tensor, past: Past) -> Tensor:
-        features = features.flatten(2)
-        return self.pool(features if self.narrow is None else features @ self.narrow, past)
+        return self.pool(narrowed(features, self.narrow), past)
 
 
 class MotionProbe(Probe):
@@ -96,7 +95,3 @@ class Glance(Probe):
 
 def _mean_change(features: Tensor, past: Past) -> Tensor:
     return past.mean((features - past.previous(features)).abs() * (past.count(features) > 1))
-
-
-def random_projection(inputs: int, outputs: int) -> Tensor:
-    return torch.randn(inputs, outputs, generator=torch.Generator().manual_seed(0)) / outputs**0.5

@@ -14,6 +14,7 @@ from sportsrec_encoders.heads.examples import Batch, Examples
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.heads.pretraining import OBJECTIVES, pretrain
+from sportsrec_encoders.heads.scaling import spread
 from sportsrec_encoders.heads.training import DRAW, train
 from sportsrec_env.errors import look_up
 
@@ -98,10 +99,7 @@ class TemporalHead(Head):
         if not examples.fine_tuning:
             sample = next(examples.batches(2 * DRAW, 2 * DRAW, rng))
             rows = sample.features.flatten(2)[sample.real_steps]
-            self.centre[:], self.scale[:] = (
-                rows.mean(0),
-                rows.std(0) + 0.1 * rows.std(0).mean() + 1e-9,
-            )
+            self.centre[:], self.scale[:] = rows.mean(0), spread(rows)
         if self._objective:
             sizes = len(self.centre), self.network.classify.in_features
             pretrain(self.network, self._objective(*sizes), draws, examples, rng)

@@ -22,13 +22,11 @@ _JOINTS = {"all": ("",), "major": (*_TRUNK, "wrist", "ankle"), "trunk": _TRUNK}
 class JointFeatures(Front):
     def __init__(self, signature: Signature, kinds: Sequence[str], joints: str) -> None:
         super().__init__(signature)
-        if signature.layout is None:
-            raise SportsRecError("This encoder reads poses with a layout. Choose another.")
-        names = signature.layout.joints
+        self.skeleton, self._kinds = Skeleton(signature.layout), kinds
+        names = self.skeleton.joints
         self._kept = [index for index, name in enumerate(names) if name.endswith(_JOINTS[joints])]
         if not self._kept:
-            raise SportsRecError(f"The layout {signature.layout.name} has no {joints} joints.")
-        self.skeleton, self._kinds = Skeleton(signature.layout), kinds
+            raise SportsRecError(f"The joints {', '.join(names)} include no {joints} ones.")
 
     def forward(self, poses: Tensor, past: Past) -> Tensor:
         motion = self.skeleton(poses, past)

@@ -16,7 +16,6 @@ from sportsrec_encoders.heads.training import DRAW, train
 from sportsrec_encoders.skeleton.augment import augment, mirror
 from sportsrec_encoders.skeleton.graph import GraphNetwork
 from sportsrec_encoders.skeleton.motion import Skeleton, path_statistics
-from sportsrec_env.errors import SportsRecError
 
 
 class StgcnHead(Head):
@@ -26,14 +25,11 @@ class StgcnHead(Head):
     centre: Tensor
     scale: Tensor
     mirrors: Tensor
-    _bending = 1.0
 
     def __init__(
         self, signature: Signature, learned_adjacency: bool = True, time: str = "convolution"
     ) -> None:
         super().__init__(signature)
-        if signature.layout is None:
-            raise SportsRecError("stgcn reads poses with a layout. Choose another encoder.")
         self.skeleton = Skeleton(signature.layout)
         motion = self.skeleton(torch.zeros(1, 1, *signature.shape), Past())
         features = torch.cat(motion, -1)[0, 0]
@@ -57,10 +53,9 @@ class StgcnHead(Head):
         return embedding[: len(features)], torch.where(self.mirrors, (plain + mirrored) / 2, plain)
 
     def augment(self, features: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
-        return augment(features, self.skeleton, self.mirrors[labels].all(1), rng, self._bending)
+        return augment(features, self.skeleton, self.mirrors[labels].all(1), rng)
 
     def fit(self, examples: Examples, rng: np.random.Generator) -> None:
-        self._bending = 1 - 0.3 * examples.plenty  # real athletes then supply the variety
         self._fit_discriminant(examples, rng)
         self._find_mirrors(examples, rng)
         if self.mirrors.any():
@@ -68,8 +63,11 @@ class StgcnHead(Head):
         self._fit_graph(examples, rng)
 
     def _draws(self, examples: Examples, clips: int, rng: np.random.Generator) -> Iterator[Batch]:
+        bending = 1 - 0.3 * examples.plenty  # real athletes then supply the variety
         for batch in examples.batches(math.ceil(clips / DRAW) * DRAW, DRAW, rng):
-            yield batch._replace(features=self.augment(batch.features, batch.step_labels, rng))
+            may_mirror = self.mirrors[batch.step_labels].all(1)
+            varied = augment(batch.features, self.skeleton, may_mirror, rng, bending)
+            yield batch._replace(features=varied)
 
     def _statistics(self, poses: Tensor, past: Past) -> Tensor:
         return path_statistics(self.skeleton(poses, past), past)

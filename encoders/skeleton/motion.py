@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from sportsrec_encoders.heads.past import Past
 from sportsrec_env.data import Layout
+from sportsrec_env.errors import SportsRecError
 
 _TORSO = ("hip", "shoulder", "neck", "chest", "spine", "pelvis")
 
@@ -31,8 +32,11 @@ class Skeleton(nn.Module):
     adjacency: Tensor
     lineage: Tensor
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout | None) -> None:
         super().__init__()
+        if layout is None:
+            raise SportsRecError("This encoder reads poses with a layout. Choose another.")
+        self.joints = layout.joints
         joints = len(layout.joints)
         parent, adjacency, lineage = (
             torch.arange(joints),

@@ -137,7 +137,7 @@ def test_onnx_runtime_reproduces_a_clip(fused_bank, clip_folder, tmp_path):
     for step in range(game.lengths[0]):
         latest = min(3 * step, len(poses) - 1)
         inputs = {"rgb_features": features[latest], "pose": poses[latest]}
-        inputs |= {"present": np.ones(2, np.float32), "ended": np.array(3 * step >= len(poses))}
+        inputs |= {"present": np.ones(3, np.float32), "ended": np.array(3 * step >= len(poses))}
         action, _, observation, *carried = session.run(None, inputs | state)
         state = dict(zip(state, carried, strict=True))
         assert observation == pytest.approx(game.observations[step], abs=1e-4)

@@ -2,6 +2,7 @@ import importlib
 import shutil
 import sys
 import threading
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from support import MeanColour, cue_dataset
 
 from sportsrec_encoders import cached_bank, create_encoder, list_encoders
 from sportsrec_encoders.branch import Branch
+from sportsrec_encoders.heads.probe import Probe
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_env.errors import SportsRecError
 
@@ -46,6 +48,24 @@ def test_nothing_is_encoded_twice(clip_folder, embedded):
     )
     cached_bank(clip_folder, [MeanColour(), Joints()], copies=0)
     assert embedded == ["rgb"] * 18 + ["pose"] * 18
+
+
+def test_a_head_is_fitted_once_for_all_the_banks_that_have_it(monkeypatch, tmp_path):
+    fits, fit = [], Probe.fit
+    monkeypatch.setattr(Probe, "fit", lambda *arguments: fits.append(fit(*arguments)))
+
+    def count(cache, dataset=SMALL, **options):
+        monkeypatch.setenv("SPORTSREC_CACHE", str(tmp_path / cache))
+        fits.clear()
+        bank = cached_bank(dataset, copies=0, **options)
+        return len(fits), bank.hash
+
+    assert count("one")[0] == 7
+    reused, fresh = count("one", fusion="vote"), count("other", fusion="vote")
+    assert (reused, fresh) == ((0, fresh[1]), (7, reused[1]))
+    renamed = [replace(clip, label="bca"["abc".index(clip.label)]) for clip in SMALL.clips]
+    assert count("one", replace(SMALL, clips=renamed))[0] == 7
+    assert count("one", encoder_seed=1)[0] == count("one", horizon=5)[0] == 7
 
 
 def test_an_edited_clip_is_encoded_again(clip_folder, embedded, tmp_path):

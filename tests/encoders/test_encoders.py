@@ -21,7 +21,7 @@ from sportsrec_env.data.layouts import COCO
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.sim.clips import Take
 
-HEAVY = set(list_encoders()) - {"stgcn", "skeleton", "depth-views", "precomputed", "signals"}
+HEAVY = set(list_encoders()) - {"stgcn", "dtw", "skeleton", "depth-views", "precomputed", "signals"}
 FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
 
 
