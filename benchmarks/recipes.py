@@ -31,9 +31,7 @@ class Recipe:
 _SHRUNK = "shrinkage=true,time=gru,pretraining=temporal"
 
 RECIPES = {
-    "actrans": Recipe(
-        {"rgb": "swin", "depth": "swin@depth", "pose": "stgcn"}, augment="crop,scale,flip,colour"
-    ),
+    "actrans": Recipe({"rgb": "swin", "pose": "stgcn"}, augment="crop,scale,flip,colour"),
     "clustering": Recipe(
         {"rgb": "resnet18~gru", "depth": "depth-views~dbn", "pose": "skeleton~dbn+key-poses"},
         fusion="adaptive",

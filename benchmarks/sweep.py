@@ -120,8 +120,7 @@ class Sweep:
     def _work_off(self, jobs: Sequence[_Job]) -> None:
         # A run that was trained but not scored is finished here.
         for job in [job for job in jobs if not self.ray or (job.folder / RECORD).exists()]:
-            _finish(job, self.device)
-            _report(job)
+            _report(_finish(job, self.device))
         if remote := [job for job in jobs if not (job.folder / RESULT).exists()]:
             work, gpu = partial(_run_elsewhere, self.device), self.device.startswith("cuda")
             for job, files in spread(work, remote, self.ray, gpu=gpu):
@@ -130,7 +129,7 @@ class Sweep:
                         (draft / name).parent.mkdir(parents=True, exist_ok=True)
                         (draft / name).write_bytes(content)
                     move_into_place(draft, job.folder, RECORD, overwrite=False)
-                _report(job)
+                _report(Result.read(job.folder / RESULT))
 
 
 def _job(out: Path, game: BaseGame, agent: str, seed: int, steps: int | None) -> _Job:
@@ -140,18 +139,18 @@ def _job(out: Path, game: BaseGame, agent: str, seed: int, steps: int | None) ->
     return _Job(folder, game, agent, seed, steps)
 
 
-def _finish(job: _Job, device: str) -> None:
+def _finish(job: _Job, device: str) -> Result:
     if (job.folder / RECORD).exists():
         run = Run.load(job.folder, job.agent)
     else:
         run = train_run(
             job.folder, job.game, job.agent, seed=job.seed, steps=job.steps, device=device
         )
-    write_result(run, job.game)
+    return write_result(run, job.game)
 
 
-def _report(job: _Job) -> None:
-    log.info(f"{job.folder}: return {Result.read(job.folder / RESULT).scores['return']:.3f}")
+def _report(result: Result) -> None:
+    log.info(f"{result.path.parent}: return {result.scores['return']:.3f}")
 
 
 def _run_elsewhere(device: str, jobs: Sequence[_Job]) -> Iterator[dict[Path, bytes]]:

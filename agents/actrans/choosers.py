@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sportsrec_agents.actrans.rollouts import RolloutAgent, odds
+from sportsrec_agents.actrans.rollouts import RolloutAgent
 from sportsrec_agents.agent import Task
+from sportsrec_agents.sb3.extractors import with_odds
 
 
 class Looker(RolloutAgent):
@@ -30,7 +31,7 @@ class Looker(RolloutAgent):
         top = observations[:, self._evidence].topk(min(3, self.task.classes)).values
         looks, since = (observations[:, self.task.slices["looks"]] * self.task.horizon).unbind(1)
         history = looks.clamp(max=1), looks.log1p(), (-since / 3).exp(), 4 * observations[:, -2] - 2
-        return torch.cat([4 * top - 2, odds(top), torch.stack(history, 1)], 1)
+        return torch.cat([with_odds(top), torch.stack(history, 1)], 1)
 
     def stakes(self, observations: Tensor) -> Tensor:
         doubt = 1 - observations[:, self._evidence].amax(1)
@@ -80,7 +81,7 @@ class Announcer(RolloutAgent):
             for name in ("evidence", "recent", "named")
         ]
         shares = torch.cat([*own, *(x.amax(1, keepdim=True) for x in rivals), evidence[:, -1:]], 1)
-        return torch.cat([4 * shares - 2, odds(shares)], 1)
+        return with_odds(shares)
 
     def stakes(self, observations: Tensor) -> Tensor:
         label = self.candidates(observations).argmax(1, keepdim=True)

@@ -26,10 +26,6 @@ _WIDTH, _BATCH, _UPDATES = 48, 512, 120
 _EPISODES, _STATES = 512, 3000
 
 
-def odds(probability: Tensor) -> Tensor:
-    return ((probability + 1e-3) / (1.001 - probability)).log() / 3
-
-
 class RolloutAgent(Agent):
     """Its choices are to wait, to name the likeliest class, and any further ways to wait."""
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from sportsrec_encoders.pose.attach import with_estimated_poses
 from sportsrec_encoders.pose.estimator import PoseModel
 from sportsrec_env.data import Clip, Dataset, Layout, Poses, PoseStream
+from sportsrec_env.data.streams import check_times
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.readers.media import Media, clips_under
 from sportsrec_env.readers.reader import ReadOptions
@@ -28,8 +29,9 @@ def read_athlete(
     (clip,) = with_estimated_poses(Dataset("", [clip]), pose_model, required=True).clips
     if not isinstance(stream := clip.streams.get("pose"), PoseStream):
         raise SportsRecError(f"{path}: is neither a video nor a pose file.")
-    stream.arrays()  # checks its times
-    return stream.poses()
+    poses = stream.poses()
+    check_times(path, poses.times, len(poses.points))
+    return poses
 
 
 def reference_files(paths: Iterable[Path]) -> list[Path]:

@@ -42,11 +42,8 @@ def to_json(entries: Sequence[Entry]) -> dict[str, Any]:
 def to_html(coach: Coach, entries: Sequence[Entry]) -> str:
     name, _, review = entries[-1]
     movement = review.movement
-    order = [correction.measure for correction in review.corrections]
-    curves = sorted(
-        _curves(review),
-        key=lambda c: [*order, c.title].index(c.title) if c.title in order else 9,
-    )
+    ranks = {correction.measure: rank for rank, correction in enumerate(review.corrections)}
+    curves = sorted(_curves(review), key=lambda chart: ranks.get(chart.title, len(ranks)))
     first = np.sort(movement.repetitions[0].times)
     return render_page(
         Path(__file__).with_name("report.jinja"),

@@ -148,9 +148,9 @@ class Intake:
         elif "rgb" in loaders and not self._poses_given and self._estimator and self.layout:
             self._follower = self._follower or PoseFollower(self._estimator)
             if self._follower.is_due(time):
-                frame = cache(loaders["rgb"])
-                self.pose = self._follower.pose(time, frame()).converted(self.layout).packed()[0]
-                loaders = {**loaders, "rgb": frame, "pose": partial(np.asarray, self.pose)}
+                poses = self._follower.pose(time, loaders["rgb"]())
+                self.pose = poses.converted(self.layout).packed()[0]
+                loaders = {**loaders, "pose": partial(np.asarray, self.pose)}
         self._consider(self._encoder.push(time, loaders))
 
     @cached_property

@@ -8,6 +8,11 @@ from torch import Tensor
 _TOP = 3
 
 
+def with_odds(shares: Tensor) -> Tensor:
+    """(..., N) from 0 to 1 → (..., 2N): those and their log odds, scaled for a network."""
+    return torch.cat([4 * shares - 2, ((shares + 1e-3) / (1.001 - shares)).log() / 3], -1)
+
+
 class Rescaled(BaseFeaturesExtractor):
     """The observation, scaled so that a freshly initialised network can tell its parts apart.
 
@@ -37,5 +42,4 @@ class Confidence(BaseFeaturesExtractor):
 
     def forward(self, observations: Tensor) -> Tensor:
         top = observations[..., self._evidence].topk(self._top).values
-        odds = ((top + 1e-3) / (1.001 - top)).log() / 3
-        return torch.cat([4 * top - 2, odds, 4 * observations[..., -2:] - 2], -1)
+        return torch.cat([with_odds(top), 4 * observations[..., -2:] - 2], -1)

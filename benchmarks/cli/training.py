@@ -102,6 +102,8 @@ def _print_result(result: Result, game: BaseGame) -> None:
     if game.env_id == RECOGNISE and len(game.bank.streams) > 1:
         alone = zip(game.bank.streams, game.bank.whole_clip_accuracy("test")[1:], strict=True)
         rows += [(f"  of {stream} alone", f"{accuracy:.1%}") for stream, accuracy in alone]
+    if "mean_waits" in scores:
+        rows += [("Seconds until the decision", f"{scores['mean_waits'] * game.step_seconds:.2f}")]
     rows += [("Seconds of training", f"{result.content['train_seconds']:.1f}")]
     title = f"{settings['agent']} with {settings['encoder']} on {settings['task']}"
     print_table(title, [(f"{scores['clips']} test clips", ""), *rows])

@@ -9,6 +9,7 @@ import numpy as np
 
 from sportsrec_benchmarks.leaderboard.statistics import Estimate, bootstrap_means
 from sportsrec_benchmarks.scoring.result import RESULT, Result
+from sportsrec_env.envs.family import game_class
 from sportsrec_env.errors import SportsRecError, collect
 from sportsrec_env.ids import STREAM
 
@@ -137,7 +138,8 @@ def _ranked(title: str, results: Sequence[Result], name_of: Callable[[Result], s
 
 def _describe(results: Sequence[Result]) -> str:
     _, task, horizon, _, evidence = _values(results[0], *_GAME)
-    costs = {name: cost for name in _COSTS if (cost := results[0].settings.get(name))}
+    priced = (*results[0].records.COSTS, *["wait_cost"] * game_class(results[0].env).must_answer)
+    costs = {name: results[0].settings[name] for name in _COSTS if name in priced}
     protocols = ", ".join(sorted({r.settings["protocol"] or "" for r in results}))
     parts = (
         task,

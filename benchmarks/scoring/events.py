@@ -69,6 +69,7 @@ class EventRecords(Sheet):
 
     def scores(self, settings: Settings) -> dict[str, Any]:
         referee, _, step, event = self._judged(settings)
+        rewards = referee.rewards(event, step, settings["false_alarm_cost"])
         hit = event >= 0
         counts = {
             "hits": hit.sum(),
@@ -79,7 +80,7 @@ class EventRecords(Sheet):
         delay = referee.delays(event[hit], step[hit]).mean() if hit.any() else None
         scores = {
             "clips": len(self.id),
-            "return": self.returns(settings).mean(),
+            "return": rewards.sum() / len(self.id),
             "mean_delay": delay,
         }
         return rounded(scores | event_scores(**counts) | counts)

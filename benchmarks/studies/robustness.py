@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from sportsrec_benchmarks.studies import Rows
-from sportsrec_benchmarks.studies.common import accuracy_on
 from sportsrec_encoders import cached_bank
+from sportsrec_encoders.pipeline import Pipeline
+from sportsrec_env.bank import Bank
 from sportsrec_env.data import Clip, Poses, PoseStream
 from sportsrec_env.readers import open_dataset
 
@@ -22,13 +23,19 @@ def under_noise(folder: Path, seeds: Sequence[int]) -> Rows:
     tests = {noise: [_noisy(clip, noise) for clip in dataset.split("test")] for noise in _NOISE}
     rows = []
     for spec in ("skeleton~mlp", "skeleton~shrinkage"):
-        banks = [cached_bank(dataset, spec, encoder_seed=seed) for seed in seeds]
+        banks = [cached_bank(dataset, spec, encoder_seed=seed, copies=0) for seed in seeds]
         scores = {
-            f"noise {n:g}": np.mean([accuracy_on(b, clips) for b in banks])
+            f"noise {n:g}": np.mean([_accuracy(bank, clips) for bank in banks])
             for n, clips in tests.items()
         }
         rows.append({"encoder": spec, **scores})
     return rows
+
+
+def _accuracy(bank: Bank, clips: Sequence[Clip]) -> float:
+    pipeline = Pipeline.load(bank.path / "model")
+    answers = [bank.class_names[pipeline.observe(clip)[1][-1, 0].argmax()] for clip in clips]
+    return float(np.mean(np.array(answers) == [clip.label for clip in clips]))
 
 
 def _noisy(clip: Clip, noise: float) -> Clip:

@@ -88,7 +88,8 @@ def _videos(folder: Path, lengths: Sequence[int]) -> None:
 
 def hollow_bank(folder: Path, clips: int) -> None:
     """The built-in bank's shape at another size. Its files are sparse, and hold only zeros."""
-    model, steps = Bank(), Bank().horizon
+    model = Bank()
+    steps = model.horizon
     rows, classes, streams = clips * steps, len(model.class_names), len(model.streams)
     arrays: dict[str, tuple[Any, ...]] = {
         "offsets": (np.int64, clips + 1),

@@ -70,4 +70,7 @@ def _whole_folder(folder: Path, fps: float, changed: int) -> str:
 def _read_image(path: Path) -> np.ndarray:
     with reading(path, "an image"), Image.open(path) as image:
         limits.check_frame_size(path, *image.size)
-        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I;16"):  # `convert` would clip nearly all of it to white
+            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        return np.asarray(upright.convert("RGB"))

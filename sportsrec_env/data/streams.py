@@ -84,6 +84,14 @@ class ArrayStream(Stream):
         return shared_digest(self.source) if self.source and is_file else self.fingerprint
 
 
+class BulkyStream(ArrayStream):
+    """All the samples of a file that takes far longer to unpack than to hash, as depth maps do."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.origin
+
+
 def check_times(source: object, times: np.ndarray, samples: int) -> None:
     """Refuse timestamps that cannot be those of `samples` samples of one clip."""
     if samples == 0:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sportsrec_env.data import ArrayStream, Clip, Dataset, Poses, PoseStream, Stream
+from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Stream
 from sportsrec_env.data.layouts import MSR_ACTION3D
+from sportsrec_env.data.streams import BulkyStream
 from sportsrec_env.errors import reading
 from sportsrec_env.formats.matlab import read_mat
 from sportsrec_env.readers.reader import Reader, ReadOptions, available
@@ -65,7 +66,7 @@ def _read(root: Path, options: ReadOptions) -> Dataset:
         action, subject, attempt = map(int, re.findall(r"\d+", name))
         streams: dict[str, Stream] = {"pose": PoseStream(partial(_poses, path), path)}
         if name in depths:
-            streams["depth"] = ArrayStream(partial(_depth, depths[name]), depths[name])
+            streams["depth"] = BulkyStream(partial(_depth, depths[name]), depths[name])
         trains = attempt <= TRAINING_ATTEMPTS[test] if test else subject % 2
         if action in SUBSETS[subset]:
             split = "train" if trains else "test"

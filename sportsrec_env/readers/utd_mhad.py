@@ -8,6 +8,7 @@ import numpy as np
 
 from sportsrec_env.data import ArrayStream, Clip, Dataset, Poses, PoseStream, Stream
 from sportsrec_env.data.layouts import UTD_MHAD
+from sportsrec_env.data.streams import BulkyStream
 from sportsrec_env.data.video import VideoStream
 from sportsrec_env.errors import reading
 from sportsrec_env.formats.matlab import read_mat
@@ -38,7 +39,7 @@ def _streams(root: Path, name: str) -> dict[str, Stream]:
     if (video := root / "RGB" / f"{name}_color.avi").exists():
         streams["rgb"] = VideoStream(video)
     if (depth := root / "Depth" / f"{name}_depth.mat").exists():
-        streams["depth"] = ArrayStream(partial(_series, depth, "d_depth", -1, FPS), depth)
+        streams["depth"] = BulkyStream(partial(_series, depth, "d_depth", -1, FPS), depth)
     if (imu := root / "Inertial" / f"{name}_inertial.mat").exists():
         streams["signals"] = ArrayStream(partial(_series, imu, "d_iner", 0, INERTIAL_FPS), imu)
     return streams

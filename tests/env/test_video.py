@@ -53,6 +53,12 @@ def test_metadata_need_not_be_utf8(tmp_path):
     assert len(list(VideoStream(path))) == 3
 
 
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_grey_of_16_bits_keeps_its_brightness(tmp_path, suffix):
+    Image.fromarray(np.full((4, 4), 100 * 257, np.uint16)).save(tmp_path / f"1{suffix}")
+    assert next(iter(ImageStream(tmp_path, 10))).load()[0, 0].tolist() == [100] * 3
+
+
 def test_images_are_in_natural_order(tmp_path):
     for number in (10, 2, 1):
         Image.new("RGB", (4, 4), (number, 0, 0)).save(tmp_path / f"f{number}.PNG")
