@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 from sportsrec_env.errors import SportsRecError, look_up
@@ -53,3 +54,15 @@ RECIPES = {
 
 def get_recipe(name: str) -> Recipe:
     return look_up("recipe", name, RECIPES)
+
+
+def recipe_of(settings: Mapping[str, Any]) -> str | None:
+    """The recipe that gives a run's encoders on some choice of streams, if any does."""
+    made = settings["encoder"], settings["fusion"], settings.get("adaptation", "")
+    for name, recipe in RECIPES.items() if "env" not in settings else ():
+        for count in range(len(recipe.encoders)):
+            for given in map(recipe.encoding, combinations(recipe.encoders, count + 1)):
+                augment = given.get("augment", "").replace(",", "/")
+                if (given["encoder"], given["fusion"], augment) == made:
+                    return name
+    return None

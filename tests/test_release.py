@@ -1,10 +1,12 @@
 """The package as a stranger meets it, and what earlier releases stored."""
 
-import os
+import inspect
+import json
 import shutil
 import subprocess
 import sys
 import sysconfig
+import venv
 from pathlib import Path
 
 import gymnasium as gym
@@ -13,6 +15,7 @@ import pytest
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
+from support import MOVES, MeanColour
 
 from sportsrec_agents import Recognizer, Run
 from sportsrec_benchmarks.scoring.evaluator import reproduce
@@ -47,34 +50,52 @@ def test_training_in_subprocesses():
     assert len(model.ep_info_buffer) > 10
 
 
+def quietly(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def as_wheel(source):
+    """It is built from the source archive."""
+    quietly(sys.executable, "-m", "build", "-o", source / "dist", source)
+    return next(source.glob("dist/*.whl"))
+
+
+def as_git_url(source):
+    git = "git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for step in (["init"], ["add", "."], ["commit", "-m", "all"]):
+        quietly(*git, *step)
+    return f"git+{source.as_uri()}"
+
+
 @pytest.mark.slow
-def test_the_wheel_works_beside_a_users_own_agents_and_encoders(tmp_path):
-    """It is built from the source archive, and sees our dependencies but not the checkout."""
+@pytest.mark.parametrize("packed", [as_wheel, as_git_url])
+def test_an_install_works_beside_a_users_own_agents_and_encoders(packed, clip_folder, tmp_path):
+    """The new environment borrows our dependencies, and cannot see the checkout."""
     ignored = shutil.ignore_patterns(".*", "build", "runs", "results", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, source := tmp_path / "source", ignore=ignored)
-    subprocess.run(
-        [sys.executable, "-m", "build", "-o", tmp_path, source], check=True, capture_output=True
-    )
-    (wheel,) = tmp_path.glob("*.whl")
-    install = "install", "--no-deps", "--target", tmp_path / "installed", wheel
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
+    venv.create(tmp_path / "env")
+    python, sportsrec = (tmp_path / "env/bin" / name for name in ("python", "sportsrec"))
+    quietly(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", packed(source))
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    shutil.rmtree(source)
 
     (work := tmp_path / "work").mkdir()
-    for name in ("agents", "encoders", "benchmarks"):
-        (work / f"{name}.py").write_text("raise ImportError('not ours')")
+    shutil.copy(ROOT / "examples/own_agent.py", work / "agents.py")
+    (work / "encoders.py").write_text(f"import numpy as np\n{inspect.getsource(MeanColour)}")
+    own = "--encoder", "encoders:MeanColour+dtw", "--agent", "agents:Patient"
+    quietly(sportsrec, "run", clip_folder, *own, "--out", "runs/mine", cwd=work)
+    clip = next(clip_folder.glob("test/*/*/*.mp4"))
+    decision = quietly(sportsrec, "predict", "runs/mine", clip, *own, "--json", cwd=work)
+    assert json.loads(decision)["label"] in MOVES
+    quietly(sportsrec, "leaderboard", "--out", ".", cwd=work)
+    assert "agents:Patient" in (work / "leaderboard.html").read_text(encoding="utf-8")
+
     program = (
-        "import gymnasium, pathlib, sportsrec_env; from sportsrec_benchmarks.cli import main;"
-        "assert 'installed' in sportsrec_env.__file__;"
-        "[gymnasium.make(name).reset() for name in gymnasium.registry if 'Sports' in name];"
-        "assert not main(['run', '--agent', 'threshold']) + main(['leaderboard', '--out', '.']);"
-        "import sportsrec_agents.coaching as c;"
-        "assert pathlib.Path(c.__path__[0], 'report.jinja').exists()"
+        "import gymnasium, sportsrec_env; print(sportsrec_env.__file__);"
+        "[gymnasium.make(name).reset() for name in gymnasium.registry if 'Sports' in name]"
     )
-    paths = os.pathsep.join([str(tmp_path / "installed"), sysconfig.get_path("purelib")])
-    subprocess.run(
-        [sys.executable, "-S", "-c", program],
-        cwd=work,
-        env=os.environ | {"PYTHONPATH": paths},
-        check=True,
-    )
-    assert "threshold" in (work / "leaderboard.html").read_text(encoding="utf-8")
+    assert quietly(python, "-c", program, cwd=work).startswith(str(packages))
+    assert (packages / "sportsrec_agents/coaching/report.jinja").exists()

@@ -1,12 +1,18 @@
 """The commands, and which options each takes."""
 
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from sportsrec_benchmarks.cli.options import ENCODING, OPTIONS, READING
 from sportsrec_benchmarks.speed import SUITE
 from sportsrec_benchmarks.studies import STUDIES
+
+# Adds a command, from its name, its module, its summary and the names of its shared options.
+Command = Callable[..., ArgumentParser]
+
+_GAME = "env horizon look_cost false_alarm_cost drill no_evidence steps device ray".split()
 
 
 class _Parser(ArgumentParser):
@@ -30,20 +36,15 @@ def make_parser() -> ArgumentParser:
             added.add_argument(f"--{option.replace('_', '-')}", **OPTIONS[option])
         return added
 
-    game = (
-        "env",
-        "horizon",
-        "look_cost",
-        "false_alarm_cost",
-        "drill",
-        "no_evidence",
-        "steps",
-        "device",
-        "ray",
-    )
+    for add in (_add_training, _add_deploying, _add_checking, _add_comparing, _add_tools):
+        add(command)
+    return parser
+
+
+def _add_training(command: Command) -> None:
     for name, summary in ("run", "encode, train and evaluate"), ("train", "encode and train"):
         sub = command(
-            name, "training", summary, *ENCODING, "agent", "seed", "wait_cost", *game, "overwrite"
+            name, "training", summary, *ENCODING, "agent", "seed", "wait_cost", *_GAME, "overwrite"
         )
         sub.add_argument(
             "dataset", nargs="?", type=Path, help="a dataset or a bank (the built-in bank)"
@@ -75,15 +76,11 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("--bank", type=Path, help="where the run's bank is now")
     sub.add_argument("--result", type=Path, metavar="FILE", help="a submitted result to check")
 
-    sub = command("demo", "demo", "train on the built-in task, and write a replay")
-    sub.add_argument(
-        "--out",
-        type=Path,
-        default=Path("runs/demo.gif"),
-        metavar="FILE",
-        help="the replay (runs/demo.gif)",
-    )
+    sub = command("demo", "demo", "train on the built-in task, and write a replay", "overwrite")
+    sub.add_argument("--out", type=Path, metavar="FILE", help="the replay (runs/demo.gif)")
 
+
+def _add_deploying(command: Command) -> None:
     live = (
         "encoder",
         "agent",
@@ -110,6 +107,8 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("run", type=Path)
     sub.add_argument("--out", type=Path, metavar="FILE", help="the model (RUN/model.onnx)")
 
+
+def _add_checking(command: Command) -> None:
     sub = command(
         "check", "checking", "describe a dataset, and list all that is wrong with it", *READING
     )
@@ -118,12 +117,16 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("spec", help="such as swin, a timm model or module:Class")
     sub.add_argument("--dataset", type=Path, help="test on samples like this dataset's")
 
+
+def _add_comparing(command: Command) -> None:
     shared = [
         name
         for name in ENCODING
         if name not in ("protocol", "recipe", "encoder", "fusion", "encoder_seed")
     ]
-    sub = command("benchmark", "comparing", "run tasks, encoders, agents and seeds", *shared, *game)
+    sub = command(
+        "benchmark", "comparing", "run tasks, encoders, agents and seeds", *shared, *_GAME
+    )
     for name, kind, default, about in (
         ("tasks", str, ["built-in"], "built-in, banks, datasets, or names in SPORTSREC_DATA"),
         ("protocols", str, [None], "official partitions"),
@@ -149,6 +152,8 @@ def make_parser() -> ArgumentParser:
     )
     sub.add_argument("--out", type=Path, metavar="DIR", help="write Markdown, CSV and HTML here")
 
+
+def _add_tools(command: Command) -> None:
     sub = command(
         "coach",
         "coaching",
@@ -205,4 +210,3 @@ def make_parser() -> ArgumentParser:
     sub.add_argument(
         "--quick", action="store_true", help="a twentieth of the video and the training"
     )
-    return parser

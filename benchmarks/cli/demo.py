@@ -1,6 +1,7 @@
 """`demo`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sportsrec_env.bank import Bank
 from sportsrec_env.envs.game import Game
 from sportsrec_env.play import play
 from sportsrec_env.rendering.movie import check_movie_name, replay, write_movie
+from sportsrec_env.storage import check_absent
 
 _AGENTS = (
     "actrans",
@@ -21,11 +23,14 @@ _AGENTS = (
     "first-step",
     "random",
 )
+_OWN_FILE = Path("runs/demo.gif")
 _REPLAYED = "badminton_smash", "basketball_jump_shot", "swimming_butterfly"
 
 
 def demo(arguments: Namespace) -> None:
-    check_movie_name(arguments.out)
+    out = arguments.out or _OWN_FILE
+    check_movie_name(out)
+    check_absent(out, arguments.overwrite or out == _OWN_FILE)
     game = Game(Bank())
     test, agents = game.on("test"), {name: create_agent(name, Task.of(game)) for name in _AGENTS}
     rows = [("Agent", "Return", "Accuracy", "Waits")]
@@ -39,5 +44,5 @@ def demo(arguments: Namespace) -> None:
     # One move each of the first three test athletes.
     labels = map(game.bank.class_names.index, _REPLAYED)
     clips = [int(np.flatnonzero(test.labels == label)[n]) for n, label in enumerate(labels)]
-    write_movie(arguments.out, replay(test, agents["actrans"], clips), 1 / game.bank.step_seconds)
-    print(f"A replay of actrans is {arguments.out}")
+    write_movie(out, replay(test, agents["actrans"], clips), 1 / game.bank.step_seconds)
+    print(f"A replay of actrans is {out}")

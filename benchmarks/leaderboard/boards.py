@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sportsrec_benchmarks.leaderboard.statistics import Estimate, bootstrap_means
+from sportsrec_benchmarks.recipes import recipe_of
 from sportsrec_benchmarks.scoring.result import RESULT, Result
 from sportsrec_env.envs.family import game_class
 from sportsrec_env.errors import SportsRecError, collect
@@ -93,15 +94,17 @@ def agent_boards(results: Sequence[Result]) -> list[Board]:
 
 
 def encoder_boards(results: Sequence[Result]) -> list[Board]:
-    """With the agent fixed. Encoder seeds are pooled, and so are numbered protocols and folds."""
+    """With the agent fixed. Encoder seeds are pooled, and so are numbered protocols and folds.
+
+    Where some encoders have run on fewer of those, all meet again on just them.
+    """
     boards = []
     fixed = [result for result in results if agent_name(result) == REFERENCE_AGENT]
     for played in _grouped(fixed, lambda r: (_protocol_family(r), *_values(r, *_GAME, *_COSTS))):
         encoders = _grouped(played, _encoder_name)
-        for alike in _grouped(
-            encoders, lambda runs: frozenset(r.settings["test_clips"] for r in runs)
-        ):
-            pooled = [result for runs in alike for result in runs]
+        for tests in set(map(_tests, encoders)):
+            rivals = [result for runs in encoders if tests <= _tests(runs) for result in runs]
+            pooled = [result for result in rivals if result.settings["test_clips"] in tests]
             boards.append(_ranked(_describe(pooled), pooled, _encoder_name))
     return sorted(boards, key=lambda board: board.title)
 
@@ -113,7 +116,13 @@ def agent_name(result: Result) -> str:
 
 def _encoder_name(result: Result) -> str:
     encoder, *details = _values(result, "encoder", "fusion", "embedding_dim", "adaptation")
-    return f"{encoder} ({', '.join(str(detail) for detail in details if detail)})"
+    name = f"{encoder} ({', '.join(str(detail) for detail in details if detail)})"
+    recipe = recipe_of(result.settings)
+    return f"{recipe}: {name}" if recipe else name
+
+
+def _tests(results: Sequence[Result]) -> frozenset[str]:
+    return frozenset(result.settings["test_clips"] for result in results)
 
 
 def _ranked(title: str, results: Sequence[Result], name_of: Callable[[Result], str]) -> Board:

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,25 @@ def test_only_like_is_ranked_with_like(runs, cue_bank):
     assert sorted(len(board.rows) for board in agent_boards(results)) == [1, 1, 1, 4]
     ((row,),) = [board.rows for board in encoder_boards(results)]
     assert len(row.results) == 2
+
+
+def test_encoders_meet_on_the_protocols_that_they_share(runs):
+    (actrans, *_) = [r for r in find_results([runs]) if r.settings["agent"] == "actrans"]
+
+    def result(encoder, protocol, fusion="concat"):
+        made = {"encoder": encoder, "fusion": fusion, "protocol": protocol, "test_clips": protocol}
+        return replace(actrans, content=actrans.content | {"settings": actrans.settings | made})
+
+    clustering = result("skeleton~dbn+key-poses", "1", "adaptive")
+    one, both = sorted(
+        encoder_boards([result("gcn", "1"), result("gcn", "2"), clustering]),
+        key=lambda board: -len(board.rows),
+    )
+    assert [(row.name, len(row.results)) for row in (*one.rows, *both.rows)] == [
+        ("clustering: skeleton~dbn+key-poses (adaptive, 8)", 1),
+        ("gcn (concat, 8)", 1),
+        ("gcn (concat, 8)", 2),
+    ]
 
 
 def drop_a_clip(content):
