@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -20,7 +19,8 @@ from sportsrec_env.storage import digest
 if TYPE_CHECKING:
     from torch import nn
 
-_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+# By name, as libraries may also lie in the user's own site, or in that of another environment.
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def made_up_samples(stream: str, shape: Sequence[int], count: int, seed: int = 0) -> np.ndarray:
@@ -121,8 +121,8 @@ def _code_parts(code: type | FunctionType | ModuleType) -> list[Any]:
 
 def _is_users(code: type | FunctionType | ModuleType) -> bool:
     """Libraries are known by name. Our own packages are hashed whole where that matters."""
-    name = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
+    name = code.__name__ if isinstance(code, ModuleType) else str(code.__module__)
     if name.startswith("sportsrec_") or name.partition(".")[0] in sys.stdlib_module_names:
         return False
     file = getattr(sys.modules.get(name), "__file__", None)
-    return name == "__main__" or not file or not file.startswith(_LIBRARY_FOLDERS)
+    return name == "__main__" or not file or _LIBRARY_FOLDERS.isdisjoint(Path(file).parts)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Adaptation:
         )
         return ", ".join(str(part) for part in parts if part)
 
-    def key(self) -> list[object]:
+    def key(self) -> list[Any]:
         """The content of the fit to start from, and of the unlabelled clips."""
         weights = self.start_from and file_digest(self.start_from / "weights.safetensors")
         others = [
