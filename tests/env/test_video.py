@@ -16,6 +16,9 @@ def counting(frames):
     return [np.full((16, 16, 3), 5 * index, np.uint8) for index in range(frames)]
 
 
+@pytest.mark.skipif(
+    not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write the tag"
+)
 @pytest.mark.parametrize("rotation", [0, 90, 180, -90])
 def test_a_red_corner_stays_put_under_every_rotation_tag(tmp_path, rotation):
     upright = np.zeros((32, 48, 3), np.uint8)
