@@ -54,7 +54,8 @@ class TimmEncoder:
 
     @torch.inference_mode()
     def embed(self, frames: np.ndarray) -> np.ndarray:
-        pixels = torch.tensor(np.ascontiguousarray(frames))
+        # A fresh copy: the strides of `frame[None]` lead to other kernels, which round otherwise.
+        pixels = torch.from_numpy(np.array(frames, order="C"))
         if self.device.type == "cpu":
             batches = pixels.split(_CPU_BATCH)
         else:

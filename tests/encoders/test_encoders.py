@@ -52,6 +52,11 @@ def test_swin_is_timms_pretrained_model(precision, least, device):
     assert torch.cosine_similarity(torch.tensor(features), expected).min() >= least
 
 
+def test_int8_gives_a_frame_the_same_features_in_any_company():
+    encoder, frames = create_encoder("swin", device="cpu", precision="int8"), FRAMES[[0, 1, 1]]
+    assert np.array_equal(encoder.embed(frames)[:1], encoder.embed(frames[0][None]))
+
+
 def test_any_timm_model_by_name_and_depth_through_it():
     (branch,) = make_branches("resnet18.a1_in1k", ["depth"])
     depth = np.zeros((2, 60, 80))
