@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,7 @@ class Adaptation:
         )
         return ", ".join(str(part) for part in parts if part)
 
+    @cached_property
     def key(self) -> list[Any]:
         """The content of the fit to start from, and of the unlabelled clips."""
         weights = self.start_from and file_digest(self.start_from / "weights.safetensors")

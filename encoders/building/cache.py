@@ -91,7 +91,7 @@ def cached_bank(
     raise_together([*dataset.problems, *problems])
     sources = [Source(branch, episodes) for branch in branches]
     adaptation = _adaptation(dataset, settings, augment, start_from, align)
-    contents.append([adaptation.name, *adaptation.key()])
+    contents.append([adaptation.name, *adaptation.key])
     path = cache_folder("banks", f"{_key(dataset, contents, sources, settings)}.bank")
     if not path.exists():
         from sportsrec_encoders.building.build import build_bank

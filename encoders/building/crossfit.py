@@ -89,7 +89,7 @@ class CrossFit:
         with self._seeded() as rng:
             head = store.branch.make_head(signature).to(lessons.device)
             examples = self.adaptation.prepare(head, store, lessons.examples(store, clips))
-            how = repr(lessons), self.settings.encoder_seed, self.adaptation.key()
+            how = repr(lessons), self.settings.encoder_seed, self.adaptation.key
             fit_once(head, partial(head.fit, examples, rng), store, clips, *how)
         return head.eval().requires_grad_(False)
 

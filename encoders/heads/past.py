@@ -35,6 +35,10 @@ class Past:
     def previous(self, x: Tensor) -> Tensor:
         return self.window(x, 1)[:, :-1]
 
+    def change(self, x: Tensor) -> Tensor:
+        """Since the step before, and zero at the start."""
+        return (x - self.previous(x)) * (self.count(x) > 1)
+
     def sum(self, x: Tensor) -> Tensor:
         if self.memory:
             totals = self.window(x, self.memory).cumsum(1)

@@ -94,4 +94,4 @@ class Glance(Probe):
 
 
 def _mean_change(features: Tensor, past: Past) -> Tensor:
-    return past.mean((features - past.previous(features)).abs() * (past.count(features) > 1))
+    return past.mean(past.change(features).abs())

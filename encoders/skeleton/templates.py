@@ -63,7 +63,7 @@ class TemplateHead(Head):
         """(B, T, views, D): the whole pose and its motion, the joints' paths, the bones' turns."""
         motion = self.skeleton(poses, past)
         velocity, nothing = soft_root(motion.velocity), torch.zeros_like(motion.bone)
-        turn = (motion.bone - past.previous(motion.bone)) * (past.count(motion.bone) > 1)
+        turn = past.change(motion.bone)
         views = (
             (0.6 * motion.bone, 0.5 * motion.travel.tanh(), velocity),
             (nothing, soft_root(motion.travel), 2 * velocity),
