@@ -30,7 +30,7 @@ def read_athlete(
     if not isinstance(stream := clip.streams.get("pose"), PoseStream):
         raise SportsRecError(f"{path}: is neither a video nor a pose file.")
     poses = stream.poses()
-    check_times(path, poses.times, len(poses.points))
+    check_times(stream.source or path, poses.times, len(poses.points))
     return poses
 
 

@@ -87,9 +87,15 @@ class ArrayStream(Stream):
 class BulkyStream(ArrayStream):
     """All the samples of a file that takes far longer to unpack than to hash, as depth maps do."""
 
+    source: Path
+
     @cached_property
     def fingerprint(self) -> str:
-        return self.origin
+        return shared_digest(self.source)
+
+    @cached_property
+    def origin(self) -> str:
+        return self.fingerprint
 
 
 def check_times(source: object, times: np.ndarray, samples: int) -> None:

@@ -8,6 +8,7 @@ import pytest
 from support import athlete, noise_video
 
 from sportsrec_env.data.splitting import find_leaks
+from sportsrec_env.data.streams import BulkyStream
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.readers import open_dataset
 
@@ -151,3 +152,8 @@ def test_a_pickle_never_runs_code(tmp_path):
         with pytest.raises(SportsRecError, match=message):
             open_dataset(tmp_path / "a.pkl")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_depth_file_that_has_gone_is_named(tmp_path):
+    with pytest.raises(SportsRecError, match=r"gone\.mat: no such file"):
+        _ = BulkyStream(tuple, tmp_path / "gone.mat").fingerprint
