@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from heapq import merge
+from time import monotonic, sleep
 
 import av
 import numpy as np
@@ -10,8 +11,10 @@ import numpy as np
 from sportsrec_encoders.streaming import Loaders
 from sportsrec_env.data import Sample, Stream
 from sportsrec_env.data.timing import TOLERANCE
-from sportsrec_env.data.video import timed_frames
+from sportsrec_env.data.video import timed_frames, video_track
 from sportsrec_env.errors import SportsRecError
+
+_POLL_SECONDS, _PATIENCE_SECONDS = 0.002, 10.0
 
 
 def moments(streams: Mapping[str, Stream]) -> Iterator[tuple[float, Loaders]]:
@@ -49,8 +52,26 @@ class Camera(Stream):
         }.get(sys.platform, (f"/dev/video{number}", "v4l2", {}))
         try:
             with av.open(device, "r", driver, options) as container:
-                yield from timed_frames(container, name)
+                track = video_track(container, name)
+                yield from timed_frames(track, _as_they_come(container, track), name)
         except (av.FFmpegError, ValueError) as error:
             raise SportsRecError(
                 f"{name} cannot be read ({error}). Check that it is connected."
             ) from error
+
+
+def _as_they_come(
+    container: av.container.InputContainer, track: av.VideoStream
+) -> Iterator[av.VideoFrame]:
+    """Some drivers, such as that of macOS, do not wait for the next frame but say "try again"."""
+    since = monotonic()
+    while True:
+        try:
+            for frame in container.decode(track):
+                yield frame
+                since = monotonic()
+            return
+        except av.error.BlockingIOError:
+            if monotonic() - since > _PATIENCE_SECONDS:
+                raise
+            sleep(_POLL_SECONDS)

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import islice
 
 import av
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from PIL import Image
 from support import noise_video, write_video
 
+from sportsrec_agents.live import sources
 from sportsrec_env.data import limits
 from sportsrec_env.data.images import ImageStream
 from sportsrec_env.data.video import VideoStream
@@ -16,15 +18,45 @@ def counting(frames):
     return [np.full((16, 16, 3), 5 * index, np.uint8) for index in range(frames)]
 
 
-@pytest.mark.skipif(
+def compressed(path, codec, frames, options=None, prepare=lambda track: None):
+    with av.open(str(path), "w") as container:
+        track = container.add_stream(codec, 25, options=options or {})
+        track.codec_context.height, track.codec_context.width = frames[0].shape[:2]
+        prepare(track)
+        for pixels in frames:
+            container.mux(track.encode(av.VideoFrame.from_ndarray(pixels.copy(), "rgb24")))
+        container.mux(track.encode())
+    return path
+
+
+with_rotation_tags = pytest.mark.skipif(
     not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write the tag"
 )
+
+
+@with_rotation_tags
 @pytest.mark.parametrize("rotation", [0, 90, 180, -90])
 def test_a_red_corner_stays_put_under_every_rotation_tag(tmp_path, rotation):
     upright = np.zeros((32, 48, 3), np.uint8)
     upright[:8, :8, 0] = 255
     path = write_video(tmp_path / "a.mp4", [np.rot90(upright, -rotation // 90)], rotation=rotation)
     assert np.array_equal(next(iter(VideoStream(path))).load(), upright)
+
+
+@with_rotation_tags
+@pytest.mark.parametrize("rotation", [0, 90, 180, -90])
+def test_a_tag_may_also_mirror(tmp_path, rotation):
+    upright = np.zeros((32, 48, 3), np.uint8)
+    upright[:16, :16] = 255
+    stored = np.rot90(upright[:, ::-1], -rotation // 90)
+    path = compressed(
+        tmp_path / "a.mp4",
+        "libx264",
+        [stored] * 2,
+        prepare=lambda track: track.set_display_rotation(rotation, hflip=True),
+    )
+    for sample in VideoStream(path):
+        assert np.array_equal(sample.load() > 127, upright > 127)
 
 
 def test_pixels_are_made_square(tmp_path):
@@ -48,6 +80,53 @@ def test_a_cut_has_its_own_clock(tmp_path, suffix):
     samples = list(VideoStream(write_video(tmp_path / f"a{suffix}", counting(40), 10), 2.0, 2.3))
     assert [sample.time for sample in samples] == pytest.approx([0, 0.1, 0.2, 0.3])
     assert [sample.load()[0, 0, 0] for sample in samples] == [100, 105, 110, 115]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mts", "libx264", {"g": "15"}),
+        ("a.ts", "mpeg2video", {"g": "15", "bf": "2"}),
+        ("a.mpg", "mpeg1video", {"g": "15", "bf": "2"}),
+        ("a.avi", "libx264", {"g": "15"}),
+        ("a.avi", "mpeg4", {"g": "15", "bf": "2"}),
+        ("a.flv", "libx264", {"g": "15"}),
+        ("a.mp4", "libx264", {"g": "20", "x264-params": "open-gop=1:scenecut=0"}),
+    ],
+)
+def test_a_cut_has_the_whole_videos_frames_wherever_a_seek_lands(tmp_path, name, codec, options):
+    frames = [np.full((48, 64, 3), 3 * index, np.uint8) for index in range(80)]
+    path = compressed(tmp_path / name, codec, frames, options)
+    times, whole = zip(*((time, load()) for time, load in VideoStream(path)), strict=True)
+    assert times == pytest.approx(np.arange(80) / 25)
+    for first in range(1, 78, 2):
+        cut = [sample.load() for sample in VideoStream(path, first / 25, (first + 2) / 25)]
+        assert np.array_equal(cut, whole[first : first + 3])
+
+
+def test_a_camera_is_waited_for_but_not_for_ever(tmp_path, monkeypatch):
+    container = av.open(write_video(tmp_path / "a.mp4", counting(3)))
+    frames = container.decode(video=0)
+
+    class Unready:
+        streams = container.streams
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            container.close()
+
+        def decode(self, track):
+            yield from islice(frames, 1)
+            raise av.error.BlockingIOError(35, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(av, "open", lambda *_: Unready())
+    monkeypatch.setattr(sources, "_PATIENCE_SECONDS", 0.5)
+    samples = iter(sources.Camera(0))
+    assert [sample.load()[0, 0, 0] for sample in islice(samples, 3)] == [0, 5, 10]
+    with pytest.raises(SportsRecError, match="Camera 0 cannot be read"):
+        next(samples)
 
 
 def test_metadata_need_not_be_utf8(tmp_path):
