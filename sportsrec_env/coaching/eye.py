@@ -1,6 +1,7 @@
 """An encoder's view of a repetition, and of the cue that came before it."""
 
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from sportsrec_env.envs.batched import State
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.sim.clips import FRAME_SIZE
 from sportsrec_env.sim.drills import Drill
-from sportsrec_env.sim.repetitions import Repetitions
+from sportsrec_env.sim.repetitions import Repetition
 
 _WIDTH = 64
 
@@ -40,12 +41,26 @@ class Eye:
         return np.hstack([_unit(seen @ self._sketch), (state["recent"] == 1) @ self._cues])
 
     def _features(self, deviation: np.ndarray, seed: int) -> np.ndarray:
-        repetition = Repetitions(self._drill, deviation, seed)
+        repetition = Repetition(self._drill, deviation, seed)
         if self._branch.stream == "pose":
             return self._branch.embed(repetition.poses(FRAME_SIZE).packed()).ravel()
         painter = repetition.painter(FRAME_SIZE)
         frames = [painter.paint(moment) for moment in range(len(self._drill.moments))]
         return self._branch.embed(np.stack(frames)).ravel()
+
+
+_EYES: WeakValueDictionary[tuple[str, Drill], Eye] = WeakValueDictionary()
+
+
+def open_eye(encoder: Any, drill: Drill) -> Eye:
+    """Games share the eye of a named encoder while any of them lives, so its model loads once.
+
+    An object is loaded already, and its weights may have changed, so it gets a new eye.
+    """
+    if not isinstance(encoder, str):
+        return Eye(encoder, drill)
+    eye = _EYES[encoder, drill] = _EYES.get((encoder, drill)) or Eye(encoder, drill)
+    return eye
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

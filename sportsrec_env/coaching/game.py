@@ -20,6 +20,7 @@ ATHLETES = {"train": 1000, "val": 300, "test": 500}
 FULL_SCALE = 60  # units of deviation, which an observation shows as 1
 _NOISE, _NOISE_ROWS = 5.0, 8192  # units
 _SMOOTHING, _CUE_FADING = 0.4, 0.6
+_REPETITIONS = 30
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class CoachOptions:
     """`SportsCoachEnv` describes each."""
 
     drill: str = "freestyle"
-    horizon: int = 30
+    horizon: int | None = _REPETITIONS
     encoder: Any = None
 
     def __post_init__(self) -> None:
@@ -42,14 +43,15 @@ class CoachGame(BatchedGame):
 
     def __init__(self, bank: None = None, split: str = "train", options: Any = None) -> None:
         self.bank, self.split, self.options = None, split, options or CoachOptions()
-        self.drill, self.horizon = DRILLS[self.options.drill], int(self.options.horizon)
+        self.drill = DRILLS[self.options.drill]
+        self.horizon = int(self.options.horizon or _REPETITIONS)
         self.class_names, self.step_seconds = self.drill.cues, float(self.drill.seconds.sum())
         self.num_clips = look_up("split", split, ATHLETES)
         self._eye = None
         if self.options.encoder is not None:
-            from sportsrec_env.coaching.eye import Eye
+            from sportsrec_env.coaching.eye import open_eye
 
-            self._eye = Eye(self.options.encoder, self.drill)
+            self._eye = open_eye(self.options.encoder, self.drill)
         self.embedding_dim = self._eye.width if self._eye else 0
 
     @staticmethod

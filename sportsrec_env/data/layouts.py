@@ -89,8 +89,7 @@ class Layout:
     @cached_property
     def mirror(self) -> tuple[int, ...]:
         """For each joint, the index of its twin on the other side, or its own."""
-        other = {"left": "right", "right": "left"}
-        twins = ("_".join(other.get(w, w) for w in joint.split("_")) for joint in self.joints)
+        twins = map(other_side, self.joints)
         return tuple((self.find([twin]) or [own])[0] for own, twin in enumerate(twins))
 
 
@@ -123,6 +122,12 @@ def joint_name(name: str) -> str:
             break
     spelt = "_".join(words)
     return _SYNONYMS.get(spelt, spelt)
+
+
+def other_side(joint: str) -> str:
+    """`left_wrist` → `right_wrist`. A joint in the middle keeps its name."""
+    other = {"left": "right", "right": "left"}
+    return "_".join(other.get(word, word) for word in joint.split("_"))
 
 
 def layout_of(joints: Iterable[str]) -> Layout:

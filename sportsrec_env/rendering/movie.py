@@ -27,7 +27,9 @@ def write_movie(path: Path, panels: Iterable[np.ndarray], fps: float) -> None:
     with atomically(path) as draft:
         if (codec := _CODECS[path.suffix.lower()]) is None:
             first, *rest = (Image.fromarray(p).quantize(255, kmeans=1) for p in panels)
-            first.save(draft, save_all=True, append_images=rest, duration=1000 / fps, loop=0)
+            # A GIF counts in hundredths of a second: rounding each frame alone changes the pace.
+            durations = (10 * np.diff(np.round(np.arange(len(rest) + 2) * 100 / fps))).tolist()
+            first.save(draft, save_all=True, append_images=rest, duration=durations, loop=0)
             return
         with av.open(str(draft), "w") as container:
             track = container.add_stream(codec, Fraction(fps).limit_denominator(1001))
@@ -51,4 +53,4 @@ def replay(game: Game, policy: Policy, clips: Iterable[int]) -> Iterator[np.ndar
             yield env.render()
             action = player.act(observation[None], env.action_masks()[None])[0]
             observation, _, ended, _, _ = env.step(action)
-        yield from [env.render()] * round(PAUSE_SECONDS / env.step_seconds)
+        yield from [env.render()] * max(round(PAUSE_SECONDS / env.step_seconds), 1)

@@ -38,10 +38,8 @@ def line_chart(
     xs, ys = (np.concatenate([shape[axis] for shape in shapes]) for axis in (0, 1))
     low, high = y_range or (np.nanmin(ys), np.nanmax(ys))
     right, y_step = max(xs.max(), 1e-9), _tick(max(high - low, 1e-3))
-    low, high = (
-        y_step * np.floor(low / y_step),
-        y_step * (np.ceil(high / y_step - 1e-9) + (high == low)),
-    )
+    bottom = np.floor(low / y_step)
+    low, high = y_step * bottom, y_step * max(np.ceil(high / y_step - 1e-9), bottom + 1)
 
     def points(x: Any, y: Any) -> str:
         share = (np.clip(y, low, high) - low) / (high - low)

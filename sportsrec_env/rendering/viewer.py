@@ -1,4 +1,4 @@
-"""An environment's `render`: finding what an episode's step saw, and showing it in a window."""
+"""An environment's `render`: finding what an episode's step saw, and drawing it."""
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -6,7 +6,6 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from gymnasium.error import DependencyNotInstalled
 
 from sportsrec_env.bank.clips import clips_of
 from sportsrec_env.coaching.athletes import deviations, shown_faults, technique
@@ -16,43 +15,16 @@ from sportsrec_env.envs.batched import State
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.ids import COACH, RECOGNISE, SENSE, STREAM
 from sportsrec_env.progress import log
-from sportsrec_env.rendering.panel import HEIGHT, STAGE, WIDTH, Scene, draw_panel
-from sportsrec_env.sim.repetitions import Repetitions
+from sportsrec_env.rendering.panel import STAGE, Scene, draw_panel
+from sportsrec_env.rendering.window import Window
+from sportsrec_env.sim.repetitions import Repetition
 
 _SECONDS_IN_VIEW = 1.0  # for which a label that was named in a stream stays
 
 
-def viewer_of(game: Any) -> "Window":
+def viewer_of(game: Any) -> Window:
     kinds = {RECOGNISE: Viewer, SENSE: SenseViewer, STREAM: StreamViewer, COACH: CoachViewer}
     return kinds[game.env_id](game)
-
-
-class Window:
-    def __init__(self, game: Any) -> None:
-        self._game = game
-        self._pygame: Any = None
-
-    def show(self, picture: np.ndarray) -> None:
-        if self._pygame is None:
-            try:
-                import pygame
-            except ImportError as error:
-                raise DependencyNotInstalled(
-                    'A window needs the extra `render`: pip install ".[render]".'
-                ) from error
-            pygame.display.init()
-            pygame.display.set_caption("SportsRec")
-            self._pygame, self._clock = pygame, pygame.time.Clock()
-            self._window = pygame.display.set_mode((WIDTH, HEIGHT))
-        self._pygame.surfarray.blit_array(self._window, picture.swapaxes(0, 1))
-        self._pygame.event.pump()
-        self._pygame.display.flip()
-        self._clock.tick(1 / self._game.step_seconds)
-
-    def close(self) -> None:
-        if self._pygame is not None:
-            self._pygame.display.quit()
-            self._pygame = None
 
 
 class _BankViewer(Window):
@@ -111,10 +83,8 @@ class SenseViewer(_BankViewer):
 
     def draw(self, state: State, action: int) -> np.ndarray:
         game, step, looks = self._game, int(state["step"][0]), int(state["looks"][0])
-        scene, looking = (
-            self._scene(int(state["clip"][0]), step),
-            looks and state["looked_at"][0] == step,
-        )
+        scene = self._scene(int(state["clip"][0]), step)
+        looking = looks and state["looked_at"][0] == step
         return draw_panel(
             replace(
                 scene,
@@ -128,15 +98,13 @@ class SenseViewer(_BankViewer):
 
 class StreamViewer(_BankViewer):
     def draw(self, state: State, action: int) -> np.ndarray:
-        clip = int(state["clip"][0])
+        clip, since = int(state["clip"][0]), state["since"]
         scene = self._scene(clip, int(state["step"][0]))
         return draw_panel(
             replace(
                 scene,
                 horizon=int(self._game.lengths[clip]),
-                answer=int(state["since"].argmin())
-                if state["since"].min() <= _SECONDS_IN_VIEW
-                else None,
+                answer=int(since.argmin()) if since.min() <= _SECONDS_IN_VIEW else None,
                 truth=None,
                 heading=f"{state['hits'][0]} HITS, {state['false_alarms'][0]} FALSE ALARMS",
                 status="watching",
@@ -150,16 +118,14 @@ class CoachViewer(Window):
     def draw(self, state: State, action: int) -> np.ndarray:
         game, step = self._game, int(state["step"][0])
         drill, spoke = game.drill, action < game.wait_action
-        painter = Repetitions(drill, deviations(state, drill)[0], int(state["luck"][0])).painter(
-            STAGE
-        )
+        repetition = Repetition(drill, deviations(state, drill)[0], int(state["luck"][0]))
         scene = Scene(
             drill.faults,
             shown_faults(state, drill)[0].clip(0, 1),
             step,
             game.horizon + 1,
             step * game.step_seconds,
-            frame=painter.paint(step % len(drill.moments)),
+            frame=repetition.painter(STAGE).paint(step % len(drill.moments)),
             heading=f"HIDDEN FAULTS, TECHNIQUE {technique(state, drill)[0]:.0%}",
             status=drill.cues[action] if spoke else "silent",
         )

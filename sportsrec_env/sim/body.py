@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from sportsrec_env.data.layouts import other_side
+
 _ARM = [(-80, 140), (0, 178), (-90, 120), (0, 150), (-40, 100)]
 _LEG = [(-50, 120), (-15, 80), (0, 140)]
 # The range of every degree of freedom. `moves.toml` says what each means.
@@ -93,11 +95,7 @@ def pose_body(angles: np.ndarray, build: Build, on_bench: bool = False) -> Point
 
 def mirrored(points: Points) -> Points:
     """The same motion by a left-hander."""
-    other = {"left": "right", "right": "left"}
-    return {
-        "_".join(other.get(word, word) for word in name.split("_")): point * [-1, 1, 1]
-        for name, point in points.items()
-    }
+    return {other_side(name): point * [-1, 1, 1] for name, point in points.items()}
 
 
 def _about(axis: np.ndarray, degrees: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from sportsrec_env.data import Clip, Dataset, Poses, PoseStream, Sample, Stream
+from sportsrec_env.errors import SportsRecError, look_up
 from sportsrec_env.sim.camera import Camera, observe_poses
 from sportsrec_env.sim.court import draw_court
 from sportsrec_env.sim.figure import Look, solids
@@ -22,7 +23,7 @@ PICTURE_FPS = 2.5
 # Every athlete makes each move once. Only encoders learn from the `fit` athletes.
 ATHLETES = {"fit": 32, "train": 100, "val": 24, "test": 48}
 SENSED_ATHLETES = {"fit": 32, "train": 24, "val": 6, "test": 24}
-SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
+_SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,16 @@ class _Poses(PoseStream):
         return self._take.fingerprint("pose")
 
 
+def cast(counts: Mapping[str, int], seed: int) -> Iterator[tuple[str, str, tuple[int, int, int]]]:
+    """Each athlete's split, name and seed. Adding athletes leaves the others as they were."""
+    if seed < 0:
+        raise SportsRecError(f"seed must be 0 or more, not {seed}.")
+    for split, count in counts.items():
+        split_seed = look_up("split", split, _SPLIT_SEEDS)
+        for number in range(count):
+            yield split, f"{split}-{number:03}", (seed, split_seed, number)
+
+
 def simulated_dataset(
     athletes: Mapping[str, int] = ATHLETES,
     *,
@@ -97,21 +108,19 @@ def simulated_dataset(
     """With the defaults, the clips of the built-in task. Another `seed` has other athletes.
 
     `shifted` films them from higher cameras, on other courts, in dim and tinted light.
+    `picture_fps` is rounded to every nth frame of 30 a second.
     """
+    for option, value in (("frame_size", frame_size), ("picture_fps", picture_fps)):
+        if not value > 0:
+            raise SportsRecError(f"{option} must be more than 0, not {value}.")
     clips = []
-    for split, count in athletes.items():
-        for number in range(count):
-            group = f"{split}-{number:03}"
-            for move in MOVES:
-                take = Take((seed, SPLIT_SEEDS[split], number), move, frame_size, shifted)
-                streams = {"rgb": _Frames(take, picture_fps), "pose": _Poses(take)}
-                clips.append(Clip(f"{group}/{move}", move, streams, group, split))
-    usual = (dict(athletes), seed, frame_size, picture_fps) == (
-        ATHLETES,
-        0,
-        FRAME_SIZE,
-        PICTURE_FPS,
-    )
+    for split, group, athlete in cast(athletes, seed):
+        for move in MOVES:
+            take = Take(athlete, move, frame_size, shifted)
+            streams = {"rgb": _Frames(take, picture_fps), "pose": _Poses(take)}
+            clips.append(Clip(f"{group}/{move}", move, streams, group, split))
+    usual_pictures = (frame_size, picture_fps) == (FRAME_SIZE, PICTURE_FPS)
+    usual = usual_pictures and (dict(athletes), seed) == (ATHLETES, 0)
     name = "simulated-shifted" if shifted else "built-in" if usual else "simulated"
     source = {"athletes": dict(athletes), "seed": seed, **({"shifted": True} if shifted else {})}
     return Dataset(name, clips, list(MOVES), 0.1, 20, source=source)

@@ -10,7 +10,7 @@ from sportsrec_env.data import Dataset, Poses, PoseStream
 from sportsrec_env.data.recordings import Event, cut_up
 from sportsrec_env.sim.body import mirrored, pose_body
 from sportsrec_env.sim.camera import Camera, observe_poses
-from sportsrec_env.sim.clips import FPS, FRAME_SIZE, SPLIT_SEEDS
+from sportsrec_env.sim.clips import FPS, FRAME_SIZE, cast
 from sportsrec_env.sim.moves import MOVES, POSES
 from sportsrec_env.sim.performance import SPREAD, Athlete, plan, through_keys
 
@@ -62,10 +62,9 @@ class _Session:
 def simulated_sessions(sessions: Mapping[str, int] = SESSIONS, *, seed: int = 0) -> Dataset:
     """One for each athlete. With the defaults, the built-in task of `SportsRecStream-v0`."""
     clips = []
-    for split, count in sessions.items():
-        for number in range(count):
-            session, name = _Session((seed, SPLIT_SEEDS[split], number)), f"{split}-{number:03}"
-            poses = PoseStream(partial(getattr, session, "poses"))
-            clips += cut_up(name, {"pose": poses}, session.script[3], name, split)
+    for split, group, athlete in cast(sessions, seed):
+        session = _Session(athlete)
+        poses = PoseStream(partial(getattr, session, "poses"))
+        clips += cut_up(group, {"pose": poses}, session.script[3], group, split)
     name = "built-in" if (dict(sessions), seed) == (SESSIONS, 0) else "simulated"
     return Dataset(name, clips, source={"sessions": dict(sessions), "seed": seed})

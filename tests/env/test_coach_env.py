@@ -82,6 +82,18 @@ def test_an_encoder_shows_the_repetition_and_the_cue():
     ) == pytest.approx([1, 1, 1, 0])
 
 
+def test_a_named_encoder_is_made_once_for_all_environments(monkeypatch):
+    made = []
+    monkeypatch.setattr(MeanColour, "__init__", lambda self: made.append(type(self)))
+    env = gym.make(COACH, encoder="support:MeanColour")
+    gym.make_vec(COACH, 2, **env.game.on("val").arguments)
+    assert made == [MeanColour]
+
+
+def test_no_horizon_is_the_usual_one():
+    assert gym.make(COACH, horizon=None).horizon == 30
+
+
 @pytest.mark.slow
 def test_q_learning_beats_silence_and_the_largest_deviation():
     game, intervals = gym.make(COACH).game, []

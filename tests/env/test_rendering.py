@@ -2,10 +2,14 @@ import shutil
 
 import gymnasium as gym
 import numpy as np
+import pytest
+from PIL import Image, ImageSequence
 from support import MeanColour
 
 from sportsrec_encoders import cached_bank
 from sportsrec_env.data.video import VideoStream
+from sportsrec_env.rendering.movie import write_movie
+from sportsrec_env.rendering.pages import line_chart
 from sportsrec_env.rendering.panel import HEIGHT, STAGE, WIDTH
 
 
@@ -60,3 +64,16 @@ def test_own_clips_are_shown_while_they_are_there(clip_folder, tmp_path, caplog)
     shutil.rmtree(folder)
     assert stage().mean() < 30
     assert "Only the evidence is drawn" in caplog.text
+
+
+@pytest.mark.parametrize(("fps", "frames"), [(30, 30), (15, 15), (1, 1)])
+def test_a_gif_keeps_the_pace(tmp_path, fps, frames):
+    panels = (np.full((8, 8, 3), 8 * shade, np.uint8) for shade in range(frames))
+    write_movie(tmp_path / "a.gif", panels, fps)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert sum(frame.info["duration"] for frame in ImageSequence.Iterator(gif)) == 1000
+
+
+@pytest.mark.parametrize("values", [[1, 1], [1, 1 + 1e-15]])
+def test_a_flat_line_is_charted(values):
+    assert len(line_chart("", "", {"flat": ([0, 1], values)}).lines["flat"].split()) == 2

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from sportsrec_env.sim import simulated_dataset
+from sportsrec_env.errors import SportsRecError
+from sportsrec_env.sim import simulated_dataset, simulated_sessions
 from sportsrec_env.sim.body import HIGH, LOW
 from sportsrec_env.sim.clips import Take
 from sportsrec_env.sim.moves import MOVES
@@ -52,3 +53,12 @@ def test_no_athlete_is_in_two_splits():
     clips = simulated_dataset().clips
     assert len({(clip.group, clip.split) for clip in clips}) == len({clip.group for clip in clips})
     assert len({clip.streams["pose"].fingerprint for clip in clips}) == len(clips)
+
+
+def test_bad_arguments_are_named():
+    for simulate in (simulated_dataset, simulated_sessions):
+        with pytest.raises(SportsRecError, match="Unknown split 'validation'"):
+            simulate({"validation": 1})
+    for option, value in (("seed", -1), ("frame_size", 0), ("picture_fps", 0)):
+        with pytest.raises(SportsRecError, match=f"{option} must be"):
+            simulated_dataset(**{option: value})
