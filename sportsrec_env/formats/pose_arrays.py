@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from sportsrec_env.data import Layout, Poses, get_layout
-from sportsrec_env.data.layouts import NTU
+from sportsrec_env.data.layouts import BLAZEPOSE, NTU
 from sportsrec_env.data.limits import check_file_size
 from sportsrec_env.data.timing import assumed_fps
 from sportsrec_env.data.tracking import follow_athlete
 from sportsrec_env.errors import SportsRecError
+from sportsrec_env.formats.conventions import mask_placeholders
 from sportsrec_env.formats.table import read_lines
 
 _NTU_FPS = 30
@@ -33,10 +34,17 @@ def read_numpy(path: Path, fps: float | None, layout: Layout | None) -> Poses:
             f"{path}: does not say what its {points.shape[-2]} joints are. Give a --layout that "
             "has so many."
         )
+    for name, shape in (("scores", points.shape[:-1]), ("times", points.shape[:1])):
+        if name in arrays and arrays[name].shape != shape:
+            raise SportsRecError(
+                f"{path}: its `{name}` have shape {arrays[name].shape}, and must have {shape}."
+            )
     if "scores" in arrays or not _ends_in_scores(path, points):
         scores = arrays.get("scores", np.ones(points.shape[:-1]))
         points = np.concatenate([points, scores[..., None]], -1)
-    points[~points[..., :-1].any((-2, -1))] = 0
+    if layout == BLAZEPOSE:
+        points = points[..., [0, 1, -1]]  # its y points down, and its z is a rough guess
+    mask_placeholders(points)
     times = arrays["times"] if "times" in arrays else np.arange(len(points)) / assumed_fps(fps)
     return follow_athlete(times, list(points[:, None] if points.ndim == 3 else points), layout)
 

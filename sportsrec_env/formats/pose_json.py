@@ -51,11 +51,12 @@ def read_json(path: Path, fps: float | None, layout: Layout | None) -> Poses:
         for number in range(first, last + 1)
     ]
     everyone = [person for frame in people for person in frame]
+    joints = len(everyone[0]) if everyone else None
     if layout is None:
         layout = _recognise(path, np.stack(everyone)) if everyone else layouts.COCO
-    elif everyone and len(everyone[0]) != len(layout.joints):
+    elif joints and joints != len(layout.joints) and _USUAL_LAYOUTS.get(joints) != layout:
         raise SportsRecError(
-            f"{path}: has {len(everyone[0])} joints, and the {layout.name} layout has "
+            f"{path}: has {joints} joints, and the {layout.name} layout has "
             f"{len(layout.joints)}. Name the right --layout."
         )
     people = [[person[: len(layout.joints)] for person in frame] for frame in people]

@@ -11,6 +11,7 @@ from sportsrec_env.data.layouts import BLAZEPOSE, joint_name, layout_of
 from sportsrec_env.data.timing import assumed_fps
 from sportsrec_env.data.tracking import follow_athlete
 from sportsrec_env.errors import SportsRecError
+from sportsrec_env.formats.conventions import mask_placeholders
 from sportsrec_env.formats.table import Table, check_no_stray_cells, column_key, read_table
 
 _VISIBILITY = ("v", "vis", "visibility")
@@ -30,9 +31,10 @@ def read_pose_table(path: Path, fps: float | None, layout: Layout | None) -> Pos
     columns = _named(path, _joint_columns(table.headings), layout)
     layout = layout_of(columns)
     parts = [columns[joint] for joint in layout.joints]
-    # MediaPipe's z is a rough guess, on another scale than its x and y.
-    is_mediapipe = any(name in part for part in parts for name in _VISIBILITY)
-    axes = "xyz" if not is_mediapipe and any("z" in part for part in parts) else "xy"
+    named = {name for part in parts for name in part}
+    # MediaPipe's y points down, and its z is a rough guess, on another scale than x and y.
+    is_mediapipe = named & {*_VISIBILITY} or (layout == BLAZEPOSE and named <= {*"xyz"})
+    axes = "xyz" if "z" in named and not is_mediapipe else "xy"
     for joint, part in columns.items():
         if lacking := set(axes) - set(part):
             raise SportsRecError(f"{path}: has no column {joint}_{min(lacking)}. Add it.")
@@ -47,7 +49,7 @@ def read_pose_table(path: Path, fps: float | None, layout: Layout | None) -> Pos
         if name not in ("x", "y", "z")
     }
     people[:, list(scores), -1] = np.nan_to_num(table.numbers(list(scores.values())), nan=1)
-    people[~points.any(1)] = 0  # a frame of zeros is how many tools say "nobody"
+    mask_placeholders(people)
 
     times, moment = np.unique(_times(table, fps), return_inverse=True)
     people = people[np.argsort(moment, kind="stable")]

@@ -76,12 +76,24 @@ def test_blanks_and_low_scores_are_masked(tmp_path):
     assert read_poses(tmp_path / "a.csv").valid[:, 0].tolist() == [True, False, False]
 
 
-def test_numbered_mediapipe_landmarks(tmp_path):
-    header = ",".join(f"{part}{number}" for number in range(1, 34) for part in "xyzv")
-    row = ",".join(f"{number},2,3,1" for number in range(33))
-    (tmp_path / "a.csv").write_text(f"{header}\n{row}\n")
-    poses = read_poses(tmp_path / "a.csv", fps=30)
-    assert poses.points[0, poses.layout.joints.index("right_wrist")].tolist() == [16, 2]
+@pytest.mark.parametrize("parts", ["xyzv", "xyz"])
+def test_numbered_mediapipe_landmarks(tmp_path, parts):
+    header = ",".join(f"{part}{number}" for number in range(1, 34) for part in parts)
+    points = np.array([[number, 2, -3, 1][: len(parts)] for number in range(33)])
+    (tmp_path / "a.csv").write_text(f"{header}\n{','.join(map(str, points.ravel()))}\n")
+    np.save(tmp_path / "a.npy", points[None])
+    for poses in read_poses(tmp_path / "a.csv"), read_poses(tmp_path / "a.npy", 30, "blazepose"):
+        assert poses.points[0, poses.layout.joints.index("right_wrist")].tolist() == [16, 2]
+
+
+def test_a_joint_at_the_origin_is_lost_unless_the_pose_is_centred_on_it(tmp_path):
+    points = POINTS[:3].copy()
+    points[0, 5] = points[1] = 0
+    points[2] -= points[2, 5]
+    (tmp_path / "a.csv").write_text(pose_csv(TIMES[:3], points))
+    np.save(tmp_path / "a.npy", points)
+    for name in ("a.csv", "a.npy"):
+        assert read_poses(tmp_path / name, 20, "coco").valid.sum(1).tolist() == [16, 0, 17]
 
 
 @pytest.mark.parametrize("layout", [LAYOUTS["openpose-18"], OPENPOSE_25, OPENPOSE_25B])
@@ -110,6 +122,14 @@ def test_alphapose_and_coco(tmp_path):
     assert read_poses(tmp_path / "a.json").valid[:, 0].tolist() == [1, 1, 1, 0, 1, 1]
 
 
+@pytest.mark.parametrize("layout", [None, "coco-feet"])
+def test_the_body_of_a_whole_body_set(tmp_path, layout):
+    people = np.pad(scored(POINTS), ((0, 0), (0, 133 - 17), (0, 0)))
+    results = [{"image_id": n, "keypoints": x.ravel().tolist()} for n, x in enumerate(people)]
+    (tmp_path / "a.json").write_text(json.dumps(results))
+    check(read_poses(tmp_path / "a.json", 20, layout))
+
+
 def test_ntu(tmp_path):
     joints = "\n".join(f"{joint} 2 3 0 0 0 0 0 0 0 0 {2 * (joint != 4)}" for joint in range(25))
     text = f"2\n1\n7205 0 1 1 1 1 0 0.1 0.2 2\n25\n{joints}\n0\n"
@@ -128,6 +148,9 @@ def test_numpy(tmp_path):
         check(read_poses(tmp_path / "a.npy", 20, "coco"))
     np.savez(tmp_path / "a.npz", points=POINTS, times=TIMES, layout="coco")
     check(read_poses(tmp_path / "a.npz"))
+    np.savez(tmp_path / "a.npz", points=POINTS, times=TIMES[1:], layout="coco")
+    with pytest.raises(SportsRecError, match=r"`times` have shape \(5,\)"):
+        read_poses(tmp_path / "a.npz")
     np.save(tmp_path / "a.npy", scored(POINTS / 224))
     with pytest.raises(SportsRecError, match="z or a score"):
         read_poses(tmp_path / "a.npy", 20, "coco")
