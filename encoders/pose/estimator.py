@@ -47,9 +47,9 @@ def open_estimator(model: PoseModel | None = None) -> PoseEstimator:
     """From a BlazePose `.task` file or its folder, `module:Class` or an object."""
     model = model or os.environ.get("SPORTSREC_POSE_MODEL")
     if isinstance(model, str) and is_reference(model) and not Path(model).exists():
-        return instantiate(model, "pose estimator", "estimate")
+        return _with_layout(instantiate(model, "pose estimator", "estimate"))
     if model and not isinstance(model, str | PathLike):
-        return require_method(model, "pose estimator", "estimate")
+        return _with_layout(require_method(model, "pose estimator", "estimate"))
     missing = SportsRecError if model else NoEstimator
     if not find_spec("ai_edge_litert"):
         raise missing('Estimating poses needs the extra `pose`: pip install ".[pose]".')
@@ -70,6 +70,15 @@ def open_estimator(model: PoseModel | None = None) -> PoseEstimator:
     )
 
 
+def _with_layout(estimator: PoseEstimator) -> PoseEstimator:
+    if not isinstance(getattr(estimator, "layout", None), Layout):
+        raise SportsRecError(
+            f"The pose estimator {reference_to(estimator)} does not name its joints. Give it a "
+            '`layout`, such as `sportsrec_env.data.get_layout("coco")`.'
+        )
+    return estimator
+
+
 class PoseFollower:
     """The athlete's pose in one clip, frame by frame. Files and live input both go through it."""
 
@@ -85,7 +94,13 @@ class PoseFollower:
         """One moment's `Poses`, with no valid joint if the athlete is not seen."""
         self._done = steps_reached(time, 1 / POSES_A_SECOND)
         layout = self._estimator.layout
-        people = np.asarray(self._estimator.estimate(frame, self._memory), np.float64)
+        try:
+            people = np.asarray(self._estimator.estimate(frame, self._memory), np.float64)
+        except Exception as error:
+            raise SportsRecError(
+                f"The pose estimator {estimator_name(self._estimator)} failed on a frame of shape "
+                f"{frame.shape} ({type(error).__name__}: {error})."
+            ) from error
         if people.size and people.shape[1:] != (len(layout.joints), 3):
             raise SportsRecError(
                 f"The pose estimator gave {people.shape}, not (people, {len(layout.joints)}, 3)."

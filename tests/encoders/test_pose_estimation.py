@@ -67,6 +67,16 @@ class Darkest:
         return memory["points"][None]
 
 
+def test_a_faulty_estimator_is_named():
+    estimator = Darkest()
+    estimator.estimate = lambda frame, memory: 1 / 0
+    with pytest.raises(SportsRecError, match=r"Darkest failed .*ZeroDivisionError"):
+        PoseFollower(estimator).pose(0, np.zeros((4, 4, 3), np.uint8))
+    estimator.layout = "coco"
+    with pytest.raises(SportsRecError, match="Darkest does not name its joints"):
+        open_estimator(estimator)
+
+
 class Flat(MeanColour):
     stream = "pose"
 
