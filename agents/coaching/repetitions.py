@@ -1,6 +1,6 @@
 """Finding a clip's repetitions, and bringing two of them into step."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,10 @@ from sportsrec_env.data.rhythm import find_period
 POINTS = 40  # of a repetition, evenly spaced
 _SLACK = 8  # points, by which alignment may move a moment
 _UNSEEN = 25.0  # degrees, which a measure that only the template has counts as
+# A move has begun once an angle changes by so many degrees, or by this share of the most it does.
+_STIR, _STIR_SHARE = 8.0, 0.1
+_RUN_UP = 0.12  # of a repetition: a move starts slowly, so it began somewhat before that
+_RESTING = 0.2  # of the usual motion, below which a cycle is a rest and no repetition
 
 
 class Repetition(NamedTuple):
@@ -27,12 +31,39 @@ class Repetition(NamedTuple):
 
 
 def repetitions(times: np.ndarray, angles: np.ndarray) -> tuple[list[Repetition], float | None]:
-    """Those of a clip, and their period in seconds. A clip without a rhythm is one repetition."""
-    period = find_period(times, angles)
+    """Those of a clip, and their period in seconds. A clip without a rhythm is one repetition.
+
+    Standing still before and after them is left out, as are cycles that hardly move.
+    """
+    period = find_period(*_in_motion(times, angles))
+    times, angles = _in_motion(times, angles, period)
     ends = [times[0], times[-1]] if period is None else _cycle_ends(times, angles, period)
     spans = (np.linspace(start, end, POINTS) for start, end in pairwise(ends))
     found = [Repetition(t, np.stack([np.interp(t, times, x) for x in angles.T], 1)) for t in spans]
-    return found, period and float(np.median(np.diff(ends)))
+    motions = np.array([_departures(each.angles).max() for each in found])
+    found = list(compress(found, motions >= _RESTING * np.percentile(motions, 75)))
+    return found, period and float(np.median([np.ptp(each.times) for each in found]))
+
+
+def _in_motion(
+    times: np.ndarray, angles: np.ndarray, period: float | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """From just before the athlete leaves their first pose to just after they reach the last."""
+    first, last = (
+        t[np.argmax(away >= min(_STIR_SHARE * away.max(), _STIR))]
+        for t, away in ((times, _departures(angles)), (times[::-1], _departures(angles[::-1])))
+    )
+    if last <= first:
+        return times, angles
+    margin = _RUN_UP * (period or last - first)
+    kept = (times >= first - margin) & (times <= last + margin)
+    return times[kept], angles[kept]
+
+
+def _departures(angles: np.ndarray) -> np.ndarray:
+    """For each moment, the most degrees by which a measure differs from its first known value."""
+    start = angles[np.isfinite(angles).argmax(0), range(angles.shape[1])]
+    return np.nan_to_num(np.abs(angles - start)).max(1)
 
 
 def _cycle_ends(times: np.ndarray, angles: np.ndarray, period: float) -> list[float]:

@@ -138,12 +138,12 @@ class Coach:
 
     def _choose_template(self, clips: Sequence[Measured]) -> np.ndarray:
         """The repetition that the others are most like, of those that show about as much as any."""
-        firsts = [clip.repetitions[len(clip.repetitions) // 2] for clip in clips]
-        seen = np.array([np.isfinite(first.angles).sum() for first in firsts])
-        tried = [first for first, n in zip(firsts, seen, strict=True) if n >= np.median(seen)]
+        middles = [clip.repetitions[len(clip.repetitions) // 2] for clip in clips]
+        seen = np.array([np.isfinite(middle.angles).sum() for middle in middles])
+        tried = [middle for middle, n in zip(middles, seen, strict=True) if n >= np.median(seen)]
 
         def cost(template: Repetition) -> float:
-            sides = ((other, other.mirrored()) for other in firsts[: 2 * _TEMPLATES_TRIED])
+            sides = ((other, other.mirrored()) for other in middles[: 2 * _TEMPLATES_TRIED])
             return sum(
                 min(aligned(x, template.angles, self._cyclic)[1] for x in both) for both in sides
             )

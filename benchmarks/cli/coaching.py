@@ -12,6 +12,7 @@ from sportsrec_agents.coaching.review import Measured
 from sportsrec_benchmarks.cli.options import given
 from sportsrec_benchmarks.terminal import printable
 from sportsrec_env.errors import SportsRecError, collect
+from sportsrec_env.readers.media import clip_name
 from sportsrec_env.storage import atomically, check_absent
 
 T = TypeVar("T")
@@ -21,8 +22,9 @@ def coach(arguments: Namespace) -> None:
     clips, page = arguments.clips, arguments.out
     if page and page.suffix.lower() not in (".html", ".htm"):
         page = page / "report.html"
-    for path in (page, page.with_suffix(".json")) if page else ():
-        check_absent(path, arguments.overwrite)
+    references = reference_files(arguments.reference)
+    if page:
+        _check_report(page, [*clips, *references], arguments.overwrite)
     days = dict(zip(clips, collect(day_of, clips), strict=True)) if len(clips) > 1 else {}
     options = given(arguments, ("fps", "layout", "pose_model"))
 
@@ -32,7 +34,7 @@ def coach(arguments: Namespace) -> None:
 
     # A clip is not its own reference.
     own = {path.resolve() for path in clips}
-    good = [path for path in reference_files(arguments.reference) if path.resolve() not in own]
+    good = [path for path in references if path.resolve() not in own]
     judge = Coach(collect(measured, good))
 
     def reviewed(path: Path) -> report.Entry:
@@ -51,6 +53,18 @@ def coach(arguments: Namespace) -> None:
     print(content if arguments.json else _in_words(entries, page))
 
 
+def _check_report(page: Path, clips: list[Path], overwrite: bool) -> None:
+    """JSON under a clip's name would replace its pose file, or be read as one from then on."""
+    for clip in clips:
+        if clip_name(clip) == page.stem and clip.parent.resolve() == page.parent.resolve():
+            raise SportsRecError(
+                f"{page}: the JSON beside it would be taken for the poses of {clip.name}. "
+                "Give --out another name."
+            )
+    for path in (page, page.with_suffix(".json")):
+        check_absent(path, overwrite)
+
+
 def _about(path: Path, work: Callable[[], T]) -> T:
     try:
         return work()
@@ -61,11 +75,8 @@ def _about(path: Path, work: Callable[[], T]) -> T:
 def _in_words(entries: list[report.Entry], page: Path | None) -> str:
     lines = []
     for name, _, review in entries:
-        rhythm = (
-            f", {review.movement.count} repetitions at {review.per_minute:.0f} a minute"
-            if review.per_minute
-            else ""
-        )
+        count, rate = review.movement.count, review.per_minute
+        rhythm = f", {count} repetition{'s' * (count > 1)} at {rate:.0f} a minute" if rate else ""
         lines.append(f"{printable(name)}{rhythm}:")
         lines += [f"  {each.text}" for each in review.corrections] or ["  good form, no correction"]
     return "\n".join([*lines, *([f"The report is {page}"] if page else [])])

@@ -64,6 +64,28 @@ def test_a_fault_is_told_with_its_size_and_moment(coach, side):
     assert (review.movement.count, review.per_minute) == (4, pytest.approx(30, rel=0.03))
 
 
+@pytest.mark.parametrize(
+    ("count", "rests"),
+    [(4, {0: 3}), (4, {-1: 3}), (4, {0: 2.5, -1: 2.5}), (4, {0: 12, -1: 12}), (10, {300: 3})],
+    ids=str,
+)
+def test_standing_still_is_no_repetition(coach, count, rests):
+    points = squats(9, count=count).points
+    counts = np.ones(len(points), int)
+    counts[list(rests)] += [round(30 * seconds) for seconds in rests.values()]
+    points = points.repeat(counts, 0)
+    points += np.random.default_rng(0).normal(0, 0.2, points.shape)
+    review = coach.review(Poses.at_rate(points, 30, COCO))
+    assert (review.movement.count, review.corrections) == (count, [])
+    assert review.per_minute == pytest.approx(30, rel=0.06)
+
+
+def test_a_single_move_is_found_between_rests():
+    coach = Coach([squats(seed, count=1) for seed in range(5)])
+    points = np.pad(squats(9, count=1).points, ((150, 30), (0, 0), (0, 0)), "edge")
+    assert coach.review(Poses.at_rate(points, 30, COCO)).corrections == []
+
+
 @pytest.fixture
 def files(tmp_path):
     def write(name, poses):
@@ -87,6 +109,12 @@ def test_dated_clips_show_progress(sportsrec, files, tmp_path):
     assert min(report["angles"]["right knee"]) == pytest.approx(80, abs=5)
     assert "need dates" in sportsrec("coach", *good.iterdir(), "--reference", good, fails=True)
     assert "no reference" in sportsrec("coach", clips[0], "--reference", clips[0], fails=True)
+
+
+def test_a_report_never_takes_the_place_of_a_pose_file(sportsrec, files):
+    (clip, *_), good = files
+    arguments = "--reference", good, "--out", clip.with_suffix(".html"), "--overwrite"
+    assert "taken for the poses" in sportsrec("coach", clip, *arguments, fails=True)
 
 
 @pytest.mark.slow
