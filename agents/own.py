@@ -11,12 +11,18 @@ from sportsrec_env.errors import SportsRecError
 from sportsrec_env.plugins import instantiate, reference_to, require_method
 
 
-class _StepCounter(gymnasium.Wrapper):
-    steps = 0
+class _StepCounter(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
+    def __init__(self, env: gymnasium.Env) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        self.steps = 0
 
     def step(self, action: Any) -> Any:
         self.steps += 1
         return self.env.step(action)
+
+    def action_masks(self) -> Any:
+        return self.env.get_wrapper_attr("action_masks")()
 
 
 def own_agent(agent: Any) -> Any:

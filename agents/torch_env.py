@@ -34,20 +34,22 @@ class TorchVectorEnv(GameView, VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._rows = torch.tensor(self.game.observations, device=self.device)
         self._starts: list[Tensor] = []
+        self._starts_rng: np.random.Generator | None = None
         self._state: Tensor | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Tensor, dict[str, Any]]:
-        if seed is not None:
-            super().reset(seed=seed)
-            self._starts = []
+        super().reset(seed=seed)
         chosen = self.game.chosen_starts(options, self.num_envs)
         self._state = self._next_starts() if chosen is None else self._to_device(chosen)
         return self._rows[self._state[0]], {}
 
-    def step(self, actions: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, dict[str, Any]]:
+    def step(
+        self, actions: Tensor | np.ndarray
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, dict[str, Any]]:
         row, last_row, label, _ = state = self._under_way()
+        actions = torch.as_tensor(actions, device=self.device)
         if actions.shape != row.shape:
             raise InvalidAction(
                 f"Actions are {self.num_envs} integers, not {tuple(actions.shape)}."
@@ -75,7 +77,8 @@ class TorchVectorEnv(GameView, VectorEnv):
         return self._state
 
     def _next_starts(self) -> Tensor:
-        if not self._starts:
+        if not self._starts or self._starts_rng is not self._np_random:
+            self._starts_rng = self.np_random
             drawn = self.game.draw_starts(self.np_random, _STEPS_AT_ONCE * self.num_envs)
             self._starts = list(self._to_device(drawn).split(self.num_envs, 1))
         return self._starts.pop()

@@ -6,12 +6,15 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from sportsrec_env.envs.base import VectorView
 from sportsrec_env.envs.wrappers import VectorStopOrWait
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.ids import RECOGNISE, env_id
+
+_SPACES = ("observation_space", "action_space")
 
 
 def make_sb3_env(
@@ -30,6 +33,11 @@ class SB3VecEnv(VecEnv):
     reward_scale = 1.0
 
     def __init__(self, envs: VectorEnv) -> None:
+        if not isinstance(envs.unwrapped, VectorView):
+            raise SportsRecError(
+                f"{envs.unwrapped} is not one of SportsRec's native vector environments. Use "
+                "`make_sb3_env`, or Stable-Baselines3's `make_vec_env`."
+            )
         if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
             raise SportsRecError(
                 "Stable-Baselines3 resets on the same step. Use `make_sb3_env`, or give "
@@ -37,12 +45,20 @@ class SB3VecEnv(VecEnv):
             )
         self.native: Any = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata["render_fps"] = envs.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)
         self._steps, self._started = 0, [0] * self.num_envs
 
     def reset(self) -> np.ndarray:
-        options = {key: [each.get(key) for each in self._options] for key in self._options[0]}
-        observations, _ = self.native.reset(seed=self._seeds[0], options=options)
+        seed, given = self._seeds[0], np.array([bool(each) for each in self._options])
+        if not given.all():
+            observations, _ = self.native.reset(seed=seed)
+            seed = None
+        if given.any():
+            keys = {key for each in self._options for key in each}
+            options = {key: [each.get(key, 0) for each in self._options] for key in keys}
+            mask = {} if given.all() else {"reset_mask": given}
+            observations, _ = self.native.reset(seed=seed, options=options | mask)
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._started = 0, [self._steps] * self.num_envs
@@ -73,11 +89,12 @@ class SB3VecEnv(VecEnv):
     def close(self) -> None:
         self.native.close()
 
-    def get_images(self) -> Sequence[np.ndarray]:
-        return self.native.render()
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.native.unwrapped, attr_name) for _ in self._get_indices(indices)]
+        name = f"single_{attr_name}" if attr_name in _SPACES else attr_name
+        return [getattr(self._owner(name), name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if indices is not None:
@@ -88,11 +105,18 @@ class SB3VecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         """For methods that answer for all environments at once, such as `action_masks`."""
-        answers = getattr(self.native, method_name)(*args, **kwargs)
-        return [answers[index] for index in self._get_indices(indices)]
+        answers = getattr(self._owner(method_name), method_name)(*args, **kwargs)
+        return [None if answers is None else answers[index] for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+
+    def _owner(self, name: str) -> VectorEnv:
+        """The outermost layer with this attribute, as vector wrappers pass on only Gymnasium's."""
+        layer = self.native
+        while isinstance(layer, VectorWrapper) and not hasattr(layer, name):
+            layer = layer.env
+        return layer
 
 
 def _step_briefly(envs: VectorEnv, actions: np.ndarray) -> tuple[Any, ...]:

@@ -17,6 +17,8 @@ from sportsrec_env.envs.family import BaseGame, game_class
 from sportsrec_env.errors import SportsRecError, look_up
 from sportsrec_env.ids import STREAM
 
+_AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
+
 
 def upward(name: str) -> Any:
     """The one import that points upwards, made only when there is something to encode."""
@@ -96,6 +98,10 @@ class SingleView(GameView, gymnasium.Env[np.ndarray, Any]):
         self.observation_space, self.action_space = game.spaces()
         self._playing = self._begun = False
 
+    def _check_begun(self) -> None:
+        if not self._begun:
+            raise ResetNeeded("No episode has begun. Call `reset()` first.")
+
     def _checked(self, action: Any) -> int:
         if not self._playing:
             raise ResetNeeded("No episode is under way. Call `reset()` first.")
@@ -115,8 +121,7 @@ class SingleView(GameView, gymnasium.Env[np.ndarray, Any]):
                 "Nothing is rendered unless `render_mode` is given to `gym.make`."
             )
             return None
-        if not self._begun:
-            raise ResetNeeded("There is nothing to render yet. Call `reset()` first.")
+        self._check_begun()
         picture = self._draw()
         return self.viewer.show(picture) if self.render_mode == "human" else picture
 
@@ -151,7 +156,9 @@ class VectorView(GameView, VectorEnv):
             raise SportsRecError(f"num_envs must be 1 or more, not {num_envs}.")
         self._attach(open_game(self.env_id, **arguments), render_mode)
         self.num_envs = num_envs
-        self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(autoreset_mode)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            autoreset_mode = look_up("autoreset_mode", autoreset_mode, _AUTORESET_MODES)
+        self.autoreset_mode = self.metadata["autoreset_mode"] = autoreset_mode
         self.single_observation_space, self.single_action_space = self.game.spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -164,9 +171,9 @@ class VectorView(GameView, VectorEnv):
         if seed is not None:
             super().reset(seed=seed)
         options = dict(options or {})
-        envs = np.flatnonzero(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        envs = self._masked(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         clips = self.game.chosen_clips(options, self.num_envs)
-        self._begin(envs, None if clips is None else clips[envs], reseeded=seed is not None)
+        self._begin(envs, None if clips is None else clips[envs])
         self._ended[envs] = False
         self._actions = np.full(self.num_envs, self.wait_action)
         return self.observe(), {}
@@ -174,24 +181,35 @@ class VectorView(GameView, VectorEnv):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        if self._actions is None:
-            raise ResetNeeded("There is nothing to render yet. Call `reset()` first.")
+        self._check_begun()
         return tuple(map(self._draw, range(self.num_envs)))
 
     def observe(self) -> Any:
         """The current observations."""
         raise NotImplementedError
 
-    def _begin(self, envs: np.ndarray, clips: np.ndarray | None, reseeded: bool = False) -> None:
+    def _begin(self, envs: np.ndarray, clips: np.ndarray | None) -> None:
         """Start these environments on these clips, or at random."""
         raise NotImplementedError
 
     def _draw(self, env: int) -> np.ndarray:
         raise NotImplementedError
 
-    def _checked(self, actions: np.ndarray) -> np.ndarray:
+    def _check_begun(self) -> None:
         if self._actions is None:
-            raise ResetNeeded("No episodes are under way. Call `reset()` first.")
+            raise ResetNeeded("No episodes are under way. Call `reset()` for all first.")
+
+    def _masked(self, reset_mask: Any) -> np.ndarray:
+        """The environments that it names."""
+        mask = np.asarray(reset_mask)
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise SportsRecError(f"'reset_mask' must be {self.num_envs} booleans: {reset_mask!r}")
+        if not mask.all():
+            self._check_begun()
+        return mask.nonzero()[0]
+
+    def _checked(self, actions: np.ndarray) -> np.ndarray:
+        self._check_begun()
         actions = np.asarray(actions)
         if actions.dtype.kind in "iu" and actions.shape == (self.num_envs,):
             actions = actions.astype(np.int64, copy=False)

@@ -99,6 +99,7 @@ class BatchedEnv(SingleView):
 
     def action_masks(self) -> np.ndarray:
         """Which actions are allowed now."""
+        self._check_begun()
         return self.game.masks(self._state)[0]
 
     def _shown(self) -> np.ndarray:
@@ -144,9 +145,10 @@ class BatchedVectorEnv(VectorView):
 
     def action_masks(self) -> np.ndarray:
         """Which actions each environment allows now."""
+        self._check_begun()
         return self.game.masks(self.state)
 
-    def _begin(self, envs: np.ndarray, clips: np.ndarray | None, reseeded: bool = False) -> None:
+    def _begin(self, envs: np.ndarray, clips: np.ndarray | None) -> None:
         if len(envs):
             fresh = (
                 self._starts.next(self.np_random, len(envs))

@@ -104,6 +104,7 @@ class SportsRecEnv(SingleView):
 
     def action_masks(self) -> np.ndarray:
         """Which actions are allowed now."""
+        self._check_begun()
         mask = np.ones(self.wait_action + 1, bool)
         mask[-1] = may_wait(self._row, self._last_row)
         return mask

@@ -21,6 +21,7 @@ class SportsRecVectorEnv(VectorView):
         super().__init__(num_envs, **arguments)
         self._state = np.zeros((4, num_envs), np.int64)  # as `Game.starts` lays it out
         self._starts = self._state[:, :0]
+        self._starts_rng: np.random.Generator | None = None
 
     def step(
         self, actions: np.ndarray
@@ -62,6 +63,7 @@ class SportsRecVectorEnv(VectorView):
 
     def action_masks(self) -> np.ndarray:
         """(num_envs, K + 1): which actions are allowed now."""
+        self._check_begun()
         masks = np.ones((self.num_envs, self.wait_action + 1), bool)
         masks[:, -1] = may_wait(self._state[0], self._state[1])
         return masks
@@ -70,13 +72,12 @@ class SportsRecVectorEnv(VectorView):
         self._actions, state = self._checked(actions), self._state
         return judge(self._actions, state[2], state[0], state[1], self.wait_action, self.wait_cost)
 
-    def _begin(self, envs: np.ndarray, clips: np.ndarray | None, reseeded: bool = False) -> None:
-        if reseeded:
-            self._starts = self._starts[:, :0]
+    def _begin(self, envs: np.ndarray, clips: np.ndarray | None) -> None:
         if clips is not None:
             self._state[:, envs] = self.game.starts(clips)
             return
-        if self._starts.shape[1] < len(envs):
+        if self._starts.shape[1] < len(envs) or self._starts_rng is not self._np_random:
+            self._starts_rng = self.np_random
             self._starts = self.game.draw_starts(self.np_random, len(envs) + _STARTS_AT_ONCE)
         self._state[:, envs] = self._starts[:, : len(envs)]
         self._starts = self._starts[:, len(envs) :]

@@ -1,5 +1,6 @@
 import json
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -60,9 +61,11 @@ class Majority:
     label = None
 
     def fit(self, env):
+        assert gym.make(env.spec).reset()[0] in env.observation_space
         labels = []
         for _ in range(20):
             env.reset()
+            assert env.action_masks()[0]
             labels.append(env.step(0)[-1]["label"])
         self.label = int(np.bincount(labels).argmax())
 

@@ -28,3 +28,12 @@ def test_it_plays_as_the_numpy_environment_does(cue_bank, device):
         ]:
             assert np.allclose(a.cpu()[playing], b[playing])
         playing &= ~their_ended
+
+
+def test_it_takes_a_generator_and_its_own_spaces_actions(cue_bank):
+    envs = TorchVectorEnv(8, device="cpu", bank=cue_bank)
+    expected, _ = envs.reset(seed=1)
+    envs.np_random = np.random.default_rng(1)
+    assert torch.equal(envs.reset()[0], expected)
+    actions = envs.action_space.sample()
+    assert envs.step(actions)[2][actions < 3].all()

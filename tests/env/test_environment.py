@@ -9,8 +9,9 @@ from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sportsrec_agents import make_sb3_env
+from sportsrec_agents import SB3VecEnv, make_sb3_env
 from sportsrec_env.envs.game import Game
+from sportsrec_env.envs.raw_poses import RawPoses
 from sportsrec_env.envs.wrappers import StopOrWait, VectorStopOrWait
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.play import play
@@ -128,6 +129,47 @@ def test_sb3_is_told_of_endings_and_never_of_truncation(cue_bank):
     assert infos[1] == {}
 
 
+@pytest.mark.parametrize("options", [[{}, {"clip": 3}], [{"clip": 3}, {}]])
+def test_sb3_may_choose_the_clips_of_some_environments(options):
+    envs, chosen = make_sb3_env(2), options.index({"clip": 3})
+    envs.seed(0)
+    expected = envs.reset()
+    expected[chosen], _ = gym.make("SportsRec-v0").reset(options={"clip": 3})
+    envs.seed(0)
+    envs.set_options(options)
+    assert np.array_equal(envs.reset(), expected)
+
+
+def test_sb3_sees_one_environments_attributes_through_wrappers():
+    native = gym.make_vec("SportsRec-v0", 2, autoreset_mode="SameStep", split="test")
+    envs = SB3VecEnv(gym.wrappers.vector.ClipReward(VectorStopOrWait(native), 0, 1))
+    envs.reset()
+    assert envs.get_attr("action_space") == [gym.spaces.Discrete(2)] * 2
+    assert envs.get_attr("horizon", 1) == [20]
+    assert (envs.has_attr("action_masks"), envs.has_attr("nothing")) == (True, False)
+    assert np.array_equal(envs.env_method("action_masks"), np.ones((2, 2), bool))
+    assert envs.get_images() == [None, None]
+    assert envs.metadata["render_fps"] == 10  # at which `VecVideoRecorder` plays
+
+
+@pytest.mark.parametrize("wrapper", [StopOrWait, RawPoses, VectorStopOrWait, SB3VecEnv])
+def test_wrappers_refuse_what_they_are_not_for(wrapper):
+    single = wrapper in (StopOrWait, RawPoses)
+    env = gym.make("SportsRecSense-v0") if single else gym.make_vec("SportsRec-v0", 2, "sync")
+    with pytest.raises(SportsRecError, match=r"not for|not one of"):
+        wrapper(env)
+
+
+def test_raw_poses_hide_the_future_over_any_wrapper_and_pickle():
+    env = RawPoses(gym.wrappers.NormalizeObservation(gym.make("SportsRec-v0", split="test")))
+    env.reset(seed=0)
+    twin = pickle.loads(pickle.dumps(env))
+    ours, theirs = (each.step(14)[0] for each in (env, twin))
+    assert ours["clock"] == pytest.approx([1 / 20, 0])
+    assert ours["poses"].any((1, 2)).tolist() == [True] * 2 + [False] * 18
+    assert np.array_equal(ours["poses"], theirs["poses"])
+
+
 @pytest.mark.parametrize("context", ["spawn", "forkserver"])
 def test_workers_find_the_environment(context):
     envs = gym.make_vec("SportsRec-v0", 2, "async", vector_kwargs={"context": context})
@@ -172,6 +214,8 @@ def test_stop_or_wait_names_the_likeliest_class(cue_bank):
         reward = env.step(action)[1]
         assert reward == envs.step(np.array([action]))[1][0]
     assert reward == 1
+    with pytest.raises(InvalidAction):
+        envs.step(1)
 
 
 @pytest.mark.parametrize(

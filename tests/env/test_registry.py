@@ -117,6 +117,39 @@ def test_vectors_render_and_refuse_bad_calls(name):
         gym.make(name, wait_cots=1)
 
 
+@every
+def test_a_generator_that_is_set_takes_over_at_once(name):
+    for env in (gym.make(name), gym.make_vec(name, 4)):
+        expected, _ = env.reset(seed=1)
+        env.reset(seed=2)
+        env.np_random = np.random.default_rng(1)
+        assert np.array_equal(env.reset()[0], expected)
+
+
+@every
+def test_masks_need_an_episode(name):
+    for env in (gym.make(name), gym.make_vec(name, 2)):
+        with pytest.raises(ResetNeeded):
+            env.action_masks()
+
+
+@every
+def test_a_reset_mask_is_one_boolean_for_each(name):
+    envs, middle = gym.make_vec(name, 3, autoreset_mode="Disabled"), np.array([False, True, False])
+    with pytest.raises(ResetNeeded):
+        envs.reset(options={"reset_mask": middle})
+    before, _ = envs.reset(seed=0)
+    assert np.array_equal((envs.reset(options={"reset_mask": middle})[0] != before).any(1), middle)
+    for mask in ([0, 1, 2], np.ones(2, bool), np.ones(4, bool)):
+        with pytest.raises(SportsRecError, match="must be 3 booleans"):
+            envs.reset(options={"reset_mask": mask})
+
+
+def test_an_unknown_autoreset_mode_lists_the_choices():
+    with pytest.raises(SportsRecError, match="Choose from: NextStep, SameStep, Disabled"):
+        gym.make_vec("SportsRec-v0", 2, autoreset_mode="same_step")
+
+
 def test_a_bank_is_for_one_environment():
     with pytest.raises(SportsRecError, match="is a bank for SportsRecSense-v0"):
         gym.make("SportsRec-v0", bank=BUILTIN_BANKS["SportsRecSense-v0"])
