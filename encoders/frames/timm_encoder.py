@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from sportsrec_encoders.frames.fused_swin import can_fuse, fuse
 from sportsrec_encoders.hardware import pick_device, pick_dtype
-from sportsrec_env.errors import SportsRecError
+from sportsrec_env.errors import SportsRecError, look_up
 from sportsrec_env.storage import digest
 
 # On a CPU, more frames at once overflow its cache and run slower.
@@ -35,6 +35,7 @@ class TimmEncoder:
     stream = "rgb"
 
     def __init__(self, name: str, *, device: str = "auto", precision: str = "auto") -> None:
+        _check_weights_exist(name)
         self.name = name
         self.device = pick_device(device)
         self.dtype, self.int8 = pick_dtype(self.device, precision), precision == "int8"
@@ -50,7 +51,8 @@ class TimmEncoder:
 
     def cache_key(self) -> str:
         weights = (tensor.numpy() for tensor in self.model.state_dict().values())
-        return digest(_REVISION, self.name, str(self.dtype) + " int8" * self.int8, *weights)
+        how = str(self.dtype) + " int8" * self.int8 + " bilinear" * (self._resizing == "bilinear")
+        return digest(_REVISION, self.name, how, *weights)
 
     @torch.inference_mode()
     def embed(self, frames: np.ndarray) -> np.ndarray:
@@ -70,7 +72,7 @@ class TimmEncoder:
         if images.shape[2:] != size:
             # Only the CPU resizes bytes, and it is several times quicker at that.
             images = images if images.is_cpu else images.float()
-            images = F.interpolate(images, size, mode="bicubic", antialias=True).clamp(0, 255)
+            images = F.interpolate(images, size, mode=self._resizing, antialias=True).clamp(0, 255)
         return (images - mean.to(images.device)) / std.to(images.device)
 
     @property
@@ -88,6 +90,12 @@ class TimmEncoder:
         return config["input_size"][1:], mean, std
 
     @cached_property
+    def _resizing(self) -> str:
+        """As the weights were trained. torch can antialias with only these two."""
+        named = timm.data.resolve_model_data_config(self.model)["interpolation"]
+        return "bilinear" if named == "bilinear" else "bicubic"
+
+    @cached_property
     def _forward(self) -> Callable[[Tensor], Tensor]:
         if self.is_fused:
             return fuse(self.model, self.dtype, self.int8)
@@ -100,14 +108,30 @@ class TimmEncoder:
         return lambda images: autocast(model)(images)
 
 
+def _check_weights_exist(name: str) -> None:
+    """`timm.is_model` looks at neither the tag, nor whether anyone has trained the model."""
+    architecture, _, tag = name.partition(".")
+    if timm.models.get_pretrained_cfg(architecture) is None:
+        return  # a former name or a hub's, which timm resolves as it loads
+    trained = timm.list_pretrained(f"{architecture}.*") + timm.list_pretrained(architecture)
+    if not trained:
+        raise SportsRecError(
+            f"timm has no pretrained weights for {architecture}. Choose a model of "
+            "`timm.list_pretrained()`."
+        )
+    if tag:
+        look_up("pretrained model", name, dict.fromkeys(trained))
+
+
 @lru_cache(2)  # so that a Ray worker loads it once
 def _pretrained(name: str) -> nn.Module:
     try:
         model = timm.create_model(name, pretrained=True, num_classes=0)
     except Exception as error:
+        cause = (str(error) or type(error).__name__).splitlines()[0]
         raise SportsRecError(
             f"The pretrained weights of {name} could not be loaded "
-            f"({str(error).splitlines()[0]}). They download from the model hub on first "
+            f"({cause}). They download from the model hub on first "
             "use: connect, or set HF_HOME to a copy of them."
         ) from error
     return model.eval().requires_grad_(False)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import timm
 import torch
+from PIL import Image
 from support import MOVES, MeanColour, athlete
 
 from sportsrec_encoders import Signature, create_encoder, list_encoders
@@ -65,6 +66,24 @@ def test_any_timm_model_by_name_and_depth_through_it():
     features = branch.embed(depth)
     assert features.shape == (2, 512)
     assert features[0] == pytest.approx(features[1], abs=0.05)
+
+
+@pytest.mark.parametrize(("tag", "resizing"), [("tv_in1k", "BILINEAR"), ("a1_in1k", "BICUBIC")])
+def test_frames_are_resized_as_the_weights_were_trained(monkeypatch, tag, resizing):
+    monkeypatch.setattr(timm_encoder, "_pretrained", timm.create_model)
+    frame = np.random.default_rng(0).integers(256, size=(240, 320, 3), dtype=np.uint8)
+    resized = np.array(Image.fromarray(frame).resize((224, 224), Image.Resampling[resizing]))
+    encoder = create_encoder(f"resnet18.{tag}", device="cpu")
+    ours, expected = (encoder.normalise(torch.tensor(x[None])) for x in (frame, resized))
+    assert (ours - expected).abs().mean() < 0.005
+
+
+def test_weights_that_do_not_exist_are_not_blamed_on_the_connection():
+    with pytest.raises(SportsRecError, match=r"Did you mean 'resnet18\.a1_in1k'"):
+        create_encoder("resnet18.a1_in1")
+    untrained = next(name for name in timm.list_models() if not timm.is_model_pretrained(name))
+    with pytest.raises(SportsRecError, match="no pretrained weights"):
+        create_encoder(untrained)
 
 
 def test_without_its_weights_an_encoder_stops(monkeypatch):
