@@ -4,8 +4,11 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, nullcontext
 from importlib.util import find_spec
 from itertools import islice
+from pathlib import Path
+from pickle import PicklingError
 from typing import Any, TypeVar
 
 from sportsrec_env.errors import SportsRecError
@@ -37,7 +40,7 @@ def spread(
     """Each job with its result, as they are finished. `work` gives one for each job of a list.
 
     `ray` is a cluster's address, `local` to start one, or None to work in this process. Ray runs a
-    shard of jobs again if its worker dies.
+    shard of jobs again if its worker dies. Each shard on a GPU gets a new process.
     """
     if ray is None:
         yield from zip(jobs, work(jobs), strict=True)
@@ -45,24 +48,41 @@ def spread(
     cluster = _connect(ray)
     if gpu and not cluster.cluster_resources().get("GPU"):
         raise SportsRecError(f"The Ray cluster at {ray} has no GPU. Give --device cpu.")
-    remote, shared = cluster.remote(num_gpus=int(gpu), max_retries=5)(_work_off), cluster.put(work)
+    try:
+        shared = cluster.put(work)
+    except (TypeError, PicklingError) as error:
+        raise SportsRecError(
+            f"The work cannot be sent to Ray's workers ({_summary(error.__cause__ or error)}). "
+            "Your own classes must be picklable: leave such parts out in `__getstate__`."
+        ) from error
+    remote = cluster.remote(num_gpus=int(gpu), max_retries=5)(_work_off)
     shards = (jobs[start : start + shard] for start in range(0, len(jobs), shard))
     room = _IN_FLIGHT_A_CPU * max(int(cluster.cluster_resources().get("CPU", 1)), 1)
     running: dict[Any, Sequence[J]] = {}
-    while running := running | {
-        remote.remote(shared, s): s for s in islice(shards, room - len(running))
-    }:
-        (done,), _ = cluster.wait(list(running))
-        try:
-            results = cluster.get(done)
-        except cluster.exceptions.RayError as error:
-            cause = getattr(error, "cause", None) or error
-            raise SportsRecError(f"A Ray worker failed: {str(cause).splitlines()[0]}") from error
-        yield from zip(running.pop(done), results, strict=True)
+    try:
+        while running := running | {
+            remote.remote(shared, s, Path.cwd()): s for s in islice(shards, room - len(running))
+        }:
+            (done,), _ = cluster.wait(list(running))
+            yield from zip(running.pop(done), cluster.get(done), strict=True)
+    except cluster.exceptions.RayError as error:
+        cause = getattr(error, "cause", None) or error
+        if isinstance(cause, SportsRecError):
+            raise cause from None
+        raise SportsRecError(f"A Ray worker failed ({_summary(cause)}).") from error
+    finally:
+        for unwanted in running if cluster.is_initialized() else ():
+            cluster.cancel(unwanted)
 
 
-def _work_off(work: Callable[[Sequence[J]], Iterable[R]], jobs: Sequence[J]) -> list[R]:
-    return list(work(jobs))
+def _work_off(work: Callable[[Sequence[J]], Iterable[R]], jobs: Sequence[J], cwd: Path) -> list[R]:
+    """Paths may be relative to the driver's folder, and a worker starts in that of `ray start`."""
+    with chdir(cwd) if cwd.is_dir() else nullcontext():
+        return list(work(jobs))
+
+
+def _summary(error: BaseException) -> str:
+    return ": ".join([type(error).__name__, *str(error).strip().splitlines()[:1]])
 
 
 def _connect(address: str) -> Any:
@@ -75,8 +95,9 @@ def _connect(address: str) -> Any:
         own: dict[str, Any] = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
         try:
             ray.init(address, logging_level=logging.ERROR, **(own if address == "local" else {}))
-        except (ConnectionError, ValueError) as error:
+        except (ConnectionError, RuntimeError, ValueError) as error:
             raise SportsRecError(
-                f"No Ray cluster answers at {address}. Check the address."
+                f"No Ray cluster answers at {address} ({_summary(error)}). Check the address, and "
+                "that the cluster has the same versions of Ray and Python."
             ) from error
     return ray

@@ -2,7 +2,9 @@ import importlib
 import shutil
 import sys
 import threading
+import time
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -12,6 +14,7 @@ from support import MeanColour, cue_dataset
 
 from sportsrec_encoders import cached_bank, create_encoder, list_encoders
 from sportsrec_encoders.branch import Branch
+from sportsrec_encoders.building.workers import spread
 from sportsrec_encoders.heads.probe import Probe
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_env.errors import SportsRecError
@@ -140,3 +143,54 @@ def test_a_faulty_encoder_is_named(embed, message):
     encoder = type("Faulty", (), {"embed": staticmethod(embed)})()
     with pytest.raises(SportsRecError, match=message):
         Branch("mine", "signals", encoder).embed(np.ones((2, 3)))
+
+
+@pytest.fixture(scope="module")
+def on_ray():
+    ray = pytest.importorskip("ray")
+
+    def run(work, jobs=(0,)):
+        return dict(spread(work, jobs, "local"))
+
+    run(list)
+    yield run
+    ray.shutdown()
+
+
+@pytest.mark.slow
+def test_workers_read_paths_from_the_drivers_folder(on_ray, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("clip").write_text("here")
+    assert on_ray(lambda jobs: map(Path.read_text, jobs), [Path("clip")]) == {Path("clip"): "here"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (MemoryError(), r"failed \(MemoryError\)"),
+        (SportsRecError("a", "b"), "^2 problems:\na\nb$"),
+        (ValueError(threading.Lock()), "must be picklable"),
+    ],
+)
+def test_a_workers_failure_is_told(on_ray, error, message):
+    def work(jobs):
+        raise error
+
+    with pytest.raises(SportsRecError, match=message):
+        on_ray(work)
+
+
+@pytest.mark.slow
+def test_a_failure_stops_the_other_workers(on_ray, tmp_path):
+    def work(jobs):
+        if jobs == ["broken"]:
+            raise OSError
+        for _ in range(40):
+            time.sleep(0.05)
+        (tmp_path / "finished").touch()
+
+    with pytest.raises(SportsRecError, match="OSError"):
+        on_ray(work, ["broken", "slow", "slow"])
+    time.sleep(3)
+    assert not (tmp_path / "finished").exists()
