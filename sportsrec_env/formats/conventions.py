@@ -9,5 +9,5 @@ def mask_placeholders(people: np.ndarray) -> None:
     A person with negative coordinates is centred on a joint, so theirs stays.
     """
     points = people[..., :-1]
-    centred = (points < 0).any((-2, -1))[..., None]
+    centred = np.expand_dims((points < 0).any((-2, -1)), -1)
     people[~points.any(-1) & ~centred, -1] = 0
