@@ -122,8 +122,8 @@ class Sweep:
         for job in [job for job in jobs if not self.ray or (job.folder / RECORD).exists()]:
             _report(_finish(job, self.device))
         if remote := [job for job in jobs if not (job.folder / RESULT).exists()]:
-            work, gpu = partial(_run_elsewhere, self.device), self.device.startswith("cuda")
-            for job, files in spread(work, remote, self.ray, gpu=gpu):
+            work = partial(_run_elsewhere, self.device)
+            for job, files in spread(work, remote, self.ray, device=self.device):
                 with scratch_beside(job.folder) as draft:
                     for name, content in files.items():
                         (draft / name).parent.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ from sportsrec_env.progress import progress
 from sportsrec_env.storage import atomically, cache_folder, digest
 
 _BATCH_BYTES = 32 * 2**20
-_CLIPS_IN_MEMORY, _CLIPS_A_SHARD = 2048, 8
+_CLIPS_IN_MEMORY, _CLIPS_A_SHARD, _CLIPS_A_GPU_SHARD = 2048, 8, 512
 
 
 def embed_stream(
@@ -135,10 +135,11 @@ class FeatureStore:
         if not missing:
             return
         work = partial(embed_streams, branch, self.step_seconds, self.source.layout)
-        gpu = getattr(getattr(branch.encoder, "device", None), "type", None) == "cuda"
+        device = str(getattr(branch.encoder, "device", "cpu"))
+        shard = _CLIPS_A_GPU_SHARD if device.startswith("cuda") else _CLIPS_A_SHARD
         with progress(f"Encoding with {branch.label}", len(missing)) as advance:
             cluster = ray if branch.stream in PICTURES else None
-            for stream, outcome in spread(work, missing, cluster, _CLIPS_A_SHARD, gpu):
+            for stream, outcome in spread(work, missing, cluster, shard, device):
                 if isinstance(outcome, SportsRecError):
                     problems += outcome.problems
                 else:

@@ -35,16 +35,19 @@ def spread(
     jobs: Sequence[J],
     ray: str | None,
     shard: int = 1,
-    gpu: bool = False,
+    device: str = "cpu",
 ) -> Iterator[tuple[J, R]]:
     """Each job with its result, as they are finished. `work` gives one for each job of a list.
 
     `ray` is a cluster's address, `local` to start one, or None to work in this process. Ray runs a
-    shard of jobs again if its worker dies. Each shard on a GPU gets a new process.
+    shard of jobs again if its worker dies. On a GPU, each shard starts a new process.
     """
     if ray is None:
         yield from zip(jobs, work(jobs), strict=True)
         return
+    gpu = device.startswith("cuda")
+    if gpu and device not in ("cuda", "cuda:0"):
+        raise SportsRecError(f"Ray chooses each worker's GPU. Give --device cuda, not {device}.")
     cluster = _connect(ray)
     if gpu and not cluster.cluster_resources().get("GPU"):
         raise SportsRecError(f"The Ray cluster at {ray} has no GPU. Give --device cpu.")
