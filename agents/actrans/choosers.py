@@ -13,17 +13,20 @@ class Looker(RolloutAgent):
     """Learns when a frame is worth its price, and when to answer."""
 
     rounds_judged = 2
+    _POLISHING = 8  # the last rounds, on the states that the policy itself has come to reach
     # How much of an answer's reward is taken from its probability, which is less noisy.
     trust = 0.5
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.reach = task.horizon
-        self.rounds = self.rounds_kept = min(task.horizon, 24)
+        self.reach, self._sweep = task.horizon, min(task.horizon, 24)
+        self.rounds = self.rounds_kept = self._sweep + self._POLISHING
 
     def is_due(self, observations: Tensor, done: int) -> Tensor:
         """From the last steps back, as what is best at one depends on what will be done later."""
-        clock, width = observations[:, -2], 1 / self.rounds
+        if done >= self._sweep:
+            return super().is_due(observations, done)
+        clock, width = observations[:, -2], 1 / self._sweep
         frontier = 1 - (done + 2) * width
         return (clock >= frontier - 1e-6) & (clock <= frontier + 2.5 * width)
 
@@ -37,10 +40,11 @@ class Looker(RolloutAgent):
         doubt = 1 - observations[:, self._evidence].amax(1)
         return (doubt + 0.06 + 2 * self.task.wait_cost) / 4
 
-    def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Half the episodes look seldom, and the others a few times."""
-        looks = np.where(np.arange(len(actions)) % 2, 0.4, 2.5)
-        return self.task.classes + (rng.random(len(actions)) < looks / self.task.horizon)
+    def explore(self, actions: np.ndarray, done: int, rng: np.random.Generator) -> np.ndarray:
+        """None answers. Half look seldom, or in the end as the policy would; half look more."""
+        wait, odd = self.task.classes, np.arange(len(actions)) % 2 == 1
+        by_chance = wait + (rng.random(len(actions)) < np.where(odd, 0.4, 2.5) / self.task.horizon)
+        return np.where(odd & (done >= self._sweep), actions.clip(min=wait), by_chance)
 
     def credit(
         self, observations: Tensor, actions: np.ndarray, rewards: np.ndarray, step: int
@@ -87,7 +91,7 @@ class Announcer(RolloutAgent):
         label = self.candidates(observations).argmax(1, keepdim=True)
         return (observations[:, self._evidence].gather(1, label)[:, 0] >= self._LEAST).float()
 
-    def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def explore(self, actions: np.ndarray, done: int, rng: np.random.Generator) -> np.ndarray:
         return np.where(rng.random(len(actions)) < 0.5, self.task.classes, actions)
 
     def credit(

@@ -69,7 +69,7 @@ class RolloutAgent(Agent):
         """(B,): which states to learn from, when so many rounds are done."""
         return self.stakes(observations) > 0
 
-    def explore(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def explore(self, actions: np.ndarray, done: int, rng: np.random.Generator) -> np.ndarray:
         """The actions by which states to learn from are reached, given the greedy ones."""
         raise NotImplementedError
 
@@ -145,7 +145,7 @@ class RolloutAgent(Agent):
             seen = torch.from_numpy(envs.observe())
             free = envs.action_masks()[:, -1] & self.is_due(seen, done).numpy()
             visited.append(take(envs.state, free))
-            envs.step(self.explore(self.decide(seen, Past()).numpy(), rng))
+            envs.step(self.explore(self.decide(seen, Past()).numpy(), done, rng))
             report.env_steps += envs.num_envs
         game = envs.game
         states = {name: np.concatenate([each[name] for each in visited]) for name in envs.state}
