@@ -54,6 +54,17 @@ class SkeletonFeatures(Precomputed):
         return JointFeatures(signature, self.features.split("/"), self.joints)
 
 
+class Body(Precomputed):
+    """A skeleton's pose and motion, whichever way it faces."""
+
+    stream, usual_head = "pose", "context"
+
+    def make_front(self, signature: Signature) -> "Front":
+        from sportsrec_encoders.skeleton.fronts import BodyFeatures
+
+        return BodyFeatures(signature)
+
+
 class KeyPoses(Precomputed):
     """How near the pose is to each of `poses` key poses, which k-means finds."""
 

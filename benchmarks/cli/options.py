@@ -50,7 +50,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "env": {"help": "recognise (the default), sense, stream or coach"},
     "ray": {"metavar": "ADDRESS", "help": "spread the work over a Ray cluster, or `local`"},
     "look_cost": {"type": float, "metavar": "COST", "help": "of one frame, with --env sense"},
-    "false_alarm_cost": {"type": float, "metavar": "COST", "help": "with --env stream (0.5)"},
+    "false_alarm_cost": {"type": float, "metavar": "COST", "help": "with --env stream (0.75)"},
     "drill": {"help": "a stroke or forehand, with --env coach (freestyle)"},
     "encoder_seed": {"type": int, "metavar": "N", "help": "seeds the bank (0)"},
     "step_seconds": {"type": float, "metavar": "S", "help": "the time between steps"},

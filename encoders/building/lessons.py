@@ -13,6 +13,7 @@ from sportsrec_encoders.heads.excerpts import Excerpts, Script
 from sportsrec_encoders.timeline import Timeline
 from sportsrec_env.data import Clip
 from sportsrec_env.data.recordings import Recording
+from sportsrec_env.envs.events import GRACE_SECONDS
 from sportsrec_env.errors import SportsRecError
 
 
@@ -119,4 +120,6 @@ class StreamLessons(Lessons):
     def _script(self, clip: Clip, stores: Sequence[FeatureStore]) -> Script:
         assert isinstance(clip, Recording)
         steps = max(store[clip].count_steps(store.step_seconds) for store in stores)
-        return Script.of(clip.events, steps * stores[0].step_seconds, self.class_names)
+        # An action is plainest just after its end, when naming it is still a hit.
+        events = [event._replace(end=event.end + GRACE_SECONDS) for event in clip.events]
+        return Script.of(events, steps * stores[0].step_seconds, self.class_names)

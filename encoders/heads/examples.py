@@ -17,13 +17,15 @@ _FEW_CLIPS = 450
 class Batch(NamedTuple):
     """`features` (B, T, ...), `step_labels` (B, T), and `lengths` (B,), after which is padding.
 
-    A share `warm_up` of each clip's steps only fills the head's memory.
+    A share `warm_up` of each clip's steps only fills the head's memory. `worth` (B, T) says how
+    much each step counts, where that does not simply rise.
     """
 
     features: Tensor
     step_labels: Tensor
     lengths: Tensor
     warm_up: float = 0.0
+    worth: Tensor | None = None
 
     @property
     def labels(self) -> Tensor:
@@ -39,8 +41,17 @@ class Batch(NamedTuple):
 
     def weights(self, least: float = 0.0) -> Tensor:
         """(B, T), rising to 1. The first steps show little but the athlete, to be memorised."""
+        if self.worth is not None:
+            return self.worth * self.real_steps
         steps = torch.arange(1, self.features.shape[1] + 1, device=self.lengths.device)
         return (least + (1 - least) * steps / self.lengths[:, None]) * self.real_steps
+
+    def part(self, rows: Tensor | slice) -> "Batch":
+        """These clips, with no more padding than they need."""
+        kept = rows, slice(int(self.lengths[rows].max()))
+        worth = None if self.worth is None else self.worth[kept]
+        parts = self.features[kept], self.step_labels[kept], self.lengths[rows]
+        return Batch(*parts, self.warm_up, worth)
 
     def sample_rows(
         self, values: Tensor, count: int, rng: np.random.Generator
@@ -85,6 +96,14 @@ class Examples:
     def past(self) -> Past:
         """That of a batch's start."""
         return Past(memory=self.memory)
+
+    def passages(self, steps: int) -> "Examples":
+        """For a head that remembers long: up to `steps` at a time. Clips are whole already."""
+        return self
+
+    def count_steps(self) -> int:
+        """About how many there are to learn from."""
+        return len(self) * self.max_steps
 
     def pick(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Indices in random order, with every class equally often and its clips in turn."""

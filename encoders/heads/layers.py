@@ -2,8 +2,14 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from sportsrec_encoders.heads.past import Past
+
+
+def clip_dropout(x: Tensor, share: float, training: bool) -> Tensor:
+    """Dropout with one mask for all of a clip's steps."""
+    return x * F.dropout(torch.ones_like(x[:, :1]), share) if training else x
 
 
 class Nothing(nn.Module):

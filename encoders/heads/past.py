@@ -1,5 +1,6 @@
 """Operations over time that look only backwards, and can be continued."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import torch
@@ -62,10 +63,19 @@ class Past:
 
     def hold(self, x: Tensor, valid: Tensor) -> Tensor:
         """The latest valid value, or zero while there has been none."""
-        held = [self._recall(x)]
-        for value, is_valid in zip(x.split(1, 1), valid.split(1, 1), strict=True):
-            held.append(torch.where(is_valid, value, held[-1]))
-        return self._keep(torch.cat(held[1:], 1))
+
+        def advance(held: Tensor, value: Tensor, is_valid: Tensor) -> tuple[Tensor, Tensor]:
+            held = torch.where(is_valid, value, held)
+            return held, held
+
+        return self.scan(advance, x.shape[2:], x, valid)
+
+    def fading(self, x: Tensor, steps: float) -> Tensor:
+        """An exponential mean of (B, T, D) that starts at zero, and fades by e in `steps`."""
+        places = torch.arange(x.shape[1], device=x.device)[:, None]
+        kept = math.exp(-1 / steps)
+        shares = (1 - kept) * (-(places - places.T).abs() / steps).exp().tril()
+        return self._keep(shares @ x + kept ** (places + 1) * self._recall(x))
 
     def scan(
         self, advance: Callable[..., tuple[Tensor, Tensor]], shape: Sequence[int], *inputs: Tensor

@@ -10,6 +10,11 @@ def spread(rows: Tensor) -> Tensor:
     return deviation + 0.1 * deviation.mean() + 1e-12
 
 
+def standardised(x: Tensor, centre: Tensor, scale: Tensor) -> Tensor:
+    """Clamped, so that one wild sample cannot swamp a network."""
+    return ((x - centre) / scale).clamp(-6, 6)
+
+
 def random_projection(inputs: int, outputs: int) -> Tensor:
     return torch.randn(inputs, outputs, generator=torch.Generator().manual_seed(0)) / outputs**0.5
 

@@ -14,7 +14,7 @@ from sportsrec_encoders.heads.examples import Batch, Examples
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.heads.pretraining import OBJECTIVES, pretrain
-from sportsrec_encoders.heads.scaling import spread
+from sportsrec_encoders.heads.scaling import spread, standardised
 from sportsrec_encoders.heads.training import DRAW, train
 from sportsrec_env.errors import look_up
 
@@ -106,4 +106,4 @@ class TemporalHead(Head):
         train(self.network, draws, examples, rng)
 
     def _standardise(self, features: Tensor) -> Tensor:
-        return ((features.flatten(2) - self.centre) / self.scale).clamp(-6, 6)
+        return standardised(features.flatten(2), self.centre, self.scale)

@@ -83,7 +83,4 @@ def minibatches(draws: Iterable[Batch], rng: np.random.Generator) -> Iterator[Ba
     """Clips of about one length share a batch, so that little of it is padding."""
     for draw in draws:
         batches = draw.lengths.argsort(stable=True).split(BATCH)
-        for rows in (batches[index] for index in rng.permutation(len(batches))):
-            steps = slice(int(draw.lengths[rows].max()))
-            parts = draw.features[rows, steps], draw.step_labels[rows, steps], draw.lengths[rows]
-            yield Batch(*parts, draw.warm_up)
+        yield from (draw.part(batches[index]) for index in rng.permutation(len(batches)))

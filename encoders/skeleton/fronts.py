@@ -12,7 +12,7 @@ from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.front import Front
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.skeleton.augment import augment
-from sportsrec_encoders.skeleton.motion import Skeleton, soft_root
+from sportsrec_encoders.skeleton.motion import Skeleton, length, soft_root
 from sportsrec_env.errors import SportsRecError
 
 _TRUNK = ("head", "nose", "neck", "chest", "spine", "pelvis", "shoulder", "elbow", "hip", "knee")
@@ -20,6 +20,8 @@ _JOINTS = {"all": ("",), "major": (*_TRUNK, "wrist", "ankle"), "trunk": _TRUNK}
 
 
 class JointFeatures(Front):
+    bending = 1.0  # while the head learns. A bank's copies stay as plausible as ever.
+
     def __init__(self, signature: Signature, kinds: Sequence[str], joints: str) -> None:
         super().__init__(signature)
         self.skeleton, self._kinds = Skeleton(signature.layout), kinds
@@ -39,7 +41,39 @@ class JointFeatures(Front):
 
     def augment(self, features: Tensor, rng: np.random.Generator) -> Tensor:
         never = features.new_zeros(len(features), dtype=torch.bool)
-        return augment(features, self.skeleton, never, rng)
+        return augment(features, self.skeleton, never, rng, self.bending if self.training else 1)
+
+
+class BodyFeatures(JointFeatures):
+    """The pose and its motion as the athlete feels them: from the torso, and facing its way."""
+
+    bending = 2.5
+    across: Tensor
+
+    def __init__(self, signature: Signature) -> None:
+        super().__init__(signature, [], "major")
+        sides = [("left" in name) - ("right" in name) for name in self.skeleton.joints]
+        across = torch.tensor(sides)[:, None] * self.skeleton.torso
+        self.register_buffer("across", across, persistent=False)
+
+    def forward(self, poses: Tensor, past: Past) -> Tensor:
+        motion = self.skeleton(poses, past)
+        torso = self.skeleton.torso / self.skeleton.torso.sum()
+        drift = (motion.velocity * torso).sum(2, keepdim=True)
+        side = (motion.position * self.across).sum(2)
+        pose = torch.cat([motion.position[:, :, self._kept], motion.bone[:, :, self._kept]], 2)
+        moves = torch.cat([(motion.velocity - drift)[:, :, self._kept], drift], 2)
+        parts = _facing(pose, side), soft_root(_facing(moves, side)), motion.speed[:, :, self._kept]
+        return torch.cat([side, *(part.flatten(2) for part in parts)], -1)
+
+
+def _facing(vectors: Tensor, side: Tensor) -> Tensor:
+    """(B, T, N, C), turned about the vertical until `side` (B, T, C) lies along x, if C is 3."""
+    if vectors.shape[-1] < 3:
+        return vectors
+    cosine, sine = (side[..., ::2] / (length(side[..., ::2]) + 0.1)).split(1, -1)
+    x, y, z = vectors.unbind(-1)
+    return torch.stack([cosine * x + sine * z, y, cosine * z - sine * x], -1)
 
 
 class NearestPoses(JointFeatures):

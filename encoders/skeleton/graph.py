@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sportsrec_encoders.heads.layers import clip_dropout
 from sportsrec_encoders.heads.past import Past
 
 # Importing it warns of deprecations in parts that we do not use.
@@ -66,11 +67,8 @@ class GraphNetwork(nn.Module):
         x = (x + self.identity.to(x.dtype)).relu()
         for block in self.blocks:
             x = block(x, past)
-        x = F.layer_norm(self.body(self._drop(x.flatten(2), 0.1)), [_HIDDEN]).relu()
-        x = torch.cat([x, past.mean(x), past.max(x)], -1)
-        embedding = F.layer_norm(self.history(self._drop(x, 0.3)), [_HIDDEN]).relu()
+        x = self.body(clip_dropout(x.flatten(2), 0.1, self.training))
+        x = F.layer_norm(x, [_HIDDEN]).relu()
+        x = clip_dropout(torch.cat([x, past.mean(x), past.max(x)], -1), 0.3, self.training)
+        embedding = F.layer_norm(self.history(x), [_HIDDEN]).relu()
         return embedding, self.classify(embedding)
-
-    def _drop(self, x: Tensor, share: float) -> Tensor:
-        """Dropout with one mask for all of a clip's steps."""
-        return x * F.dropout(torch.ones_like(x[:, :1]), share) if self.training else x

@@ -12,6 +12,7 @@ from sportsrec_encoders.heads.discriminant import Discriminant
 from sportsrec_encoders.heads.examples import Batch, Examples
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
+from sportsrec_encoders.heads.scaling import standardised
 from sportsrec_encoders.heads.training import DRAW, train
 from sportsrec_encoders.skeleton.augment import augment, mirror
 from sportsrec_encoders.skeleton.graph import GraphNetwork
@@ -97,7 +98,7 @@ class StgcnHead(Head):
             self.mirrors[:] = torch.minimum(taken_for, taken_for.T).fill_diagonal_(0).amax(1) < 0.4
 
     def _standardise(self, joints: Tensor) -> Tensor:
-        return ((joints - self.centre) / self.scale).clamp(-6, 6)
+        return standardised(joints, self.centre, self.scale)
 
     def _fit_graph(self, examples: Examples, rng: np.random.Generator) -> None:
         def joints(batch: Batch) -> Tensor:

@@ -6,7 +6,7 @@ from sportsrec_env.data.timing import TOLERANCE, first_step_seeing
 from sportsrec_env.envs.batched import State
 
 GRACE_SECONDS = 0.5  # after an action's end, in which naming it is still a hit
-COST_OF_LATENESS = 0.5  # of a hit at the very end of that, against one at the start
+COST_OF_LATENESS = 0.2  # of a hit at the very end of that, against one at the start
 _STEPS_AN_EPISODE = 2**24  # more than any recording has
 FADING_SECONDS, _RECENT_SECONDS = 30.0, 0.7
 

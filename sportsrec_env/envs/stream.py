@@ -17,7 +17,7 @@ from sportsrec_env.ids import STREAM
 class StreamOptions:
     """`SportsRecStreamEnv` describes each."""
 
-    false_alarm_cost: float = 0.5
+    false_alarm_cost: float = 0.75
     evidence: bool = True
     random_starts: float = 0.5
 
@@ -98,14 +98,14 @@ class SportsRecStreamEnv(BatchedEnv):
 
     ## Rewards
     A hit is the first right label between an action's start and 0.5 s after its end. It earns 1 at
-    the start, falling to 0.5. Any other label, a repeat too, costs `false_alarm_cost`.
+    the start, falling to 0.8. Any other label, a repeat too, costs `false_alarm_cost`.
 
     ## End
     With the recording, as `terminated`. The final `info` has `hits` and `false_alarms`.
 
     ## Arguments
     `split`, `bank`, `dataset`, `encoder`, `evidence`, `random_starts` and `render_mode` as for
-    `SportsRec-v0`, and `false_alarm_cost` (0.5). A dataset's clips need `start` and `end`.
+    `SportsRec-v0`, and `false_alarm_cost` (0.75). A dataset's clips need `start` and `end`.
     """
 
     env_id = STREAM

@@ -55,7 +55,7 @@ def test_event_scores_worked_out_by_hand():
     assert EventRecords.from_json(columns, 2, settings).scores(settings) == pytest.approx(
         {
             "clips": 1,
-            "return": (1 - 0.5 * 0.5 / 2) + 0.5 - 4 * 0.25,
+            "return": (1 - 0.2 * 0.5 / 2) + 0.8 - 4 * 0.25,
             "mean_delay": (0.5 + 2) / 2,
             "precision": 2 / 6,
             "recall": 2 / 3,

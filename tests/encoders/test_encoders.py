@@ -22,7 +22,8 @@ from sportsrec_env.data.layouts import COCO
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.sim.clips import Take
 
-HEAVY = set(list_encoders()) - {"stgcn", "dtw", "skeleton", "depth-views", "precomputed", "signals"}
+LIGHT = {"stgcn", "dtw", "body", "skeleton", "depth-views", "precomputed", "signals"}
+HEAVY = set(list_encoders()) - LIGHT
 FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
 
 

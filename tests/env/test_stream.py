@@ -73,7 +73,7 @@ def test_a_sooner_hit_earns_more_and_a_repeat_costs(run):
         env.reset(options={"clip": 0})
         assert not any(env.step(2)[1] for _ in range(round(10 * start) + delay))
         (_, first, ended, *_), (_, second, *_) = env.step(int(label)), env.step(int(label))
-        assert (first, second, ended) == (pytest.approx(1 - 0.5 * delay / 20), -0.5, False)
+        assert (first, second, ended) == (pytest.approx(1 - 0.2 * delay / 20), -0.75, False)
 
 
 def test_a_past_with_a_memory_forgets_the_start():
