@@ -12,7 +12,7 @@ from sportsrec_agents.sb3.extractors import with_odds
 class Looker(RolloutAgent):
     """Learns when a frame is worth its price, and when to answer."""
 
-    rounds_judged = 2
+    rounds_judged, decay, class_decay = 2, 0.01, 0.1
     _POLISHING = 8  # the last rounds, on the states that the policy itself has come to reach
     # How much of an answer's reward is taken from its probability, which is less noisy.
     trust = 0.5
@@ -56,25 +56,17 @@ class Looker(RolloutAgent):
 class Announcer(RolloutAgent):
     """Learns when the likeliest class is a new action, and sure enough to name."""
 
-    reach, rounds, rounds_kept, rounds_judged = 32, 14, 8, 8
+    reach, rounds, rounds_kept, rounds_judged = 32, 14, 8, 2
+    decay, class_decay = 2.0, 8.0
     _LEAST = 0.1  # of the candidate's probability, for naming it to be thought of
     # At full cost, a false alarm now would look no worse than the same one a step later, and the
     # policy would never leave a bad habit.
     later_false_alarms = 0.88
 
-    def class_decay(self, done: int) -> float:
-        """Whether classes follow one another by rule or by chance is left to `val` to tell."""
-        return 4.0 if done < 9 else 0.3
-
     def candidates(self, observations: Tensor) -> Tensor:
         """What was named lately gives way to what was not."""
         named = observations[:, self.task.slices["named"]]
         return observations[:, self._evidence][:, :-1] * (1 - 0.7 * named)
-
-    def particulars(self, observations: Tensor) -> Tensor:
-        """The candidate, and what has been named, from which it may follow."""
-        candidate = torch.eye(self.task.classes)[self.candidates(observations).argmax(1)]
-        return torch.cat([candidate, observations[:, self.task.slices["named"]]], 1)
 
     def features(self, observations: Tensor) -> Tensor:
         parts = {name: observations[:, part] for name, part in self.task.slices.items()}

@@ -34,13 +34,16 @@ class RolloutAgent(Agent):
     rounds: int
     rounds_kept: int  # whose lessons are still learnt from
     rounds_judged: int  # the last ones, of which the best on `val` is kept
+    # Of the weights. A few hundred labels are soon memorised, and most of all class by class.
+    decay: float
+    class_decay: float
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._evidence = evidence_slice(task.slices, "actrans")
         nothing = torch.zeros(1, task.spaces()[0].shape[0])
         self.shared = nn.Linear(self.features(nothing).shape[1], _WIDTH)
-        self.classes = nn.Linear(self.particulars(nothing).shape[1], _WIDTH, bias=False)
+        self.classes = nn.Linear(task.classes, _WIDTH, bias=False)
         self.advantage = nn.Sequential(
             nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, task.rules.waits)
         )
@@ -49,10 +52,6 @@ class RolloutAgent(Agent):
         """(B, K), of which the highest is the class that it may name."""
         return observations[:, self._evidence]
 
-    def particulars(self, observations: Tensor) -> Tensor:
-        """What is particular to classes. It rests on few clips, so its weights decay."""
-        return self.candidates(observations)
-
     def features(self, observations: Tensor) -> Tensor:
         """What does not depend on which class is which."""
         raise NotImplementedError
@@ -60,10 +59,6 @@ class RolloutAgent(Agent):
     def stakes(self, observations: Tensor) -> Tensor:
         """(B,): about how much can hang on the choice. Where it is 0, the agent waits."""
         raise NotImplementedError
-
-    def class_decay(self, done: int) -> float:
-        """That of the weights of `particulars`, when so many rounds are done."""
-        return 0.1
 
     def is_due(self, observations: Tensor, done: int) -> Tensor:
         """(B,): which states to learn from, when so many rounds are done."""
@@ -89,8 +84,9 @@ class RolloutAgent(Agent):
         rng, report, val = np.random.default_rng(training.seed), Report(), game.on("val")
         self._start_afresh(training.seed)
         shared = [*self.shared.parameters(), *self.advantage.parameters()]
-        groups: list[Any] = [{"params": self.classes.parameters()}, {"params": shared}]
-        optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+        particular = {"params": self.classes.parameters(), "weight_decay": self.class_decay}
+        groups: list[Any] = [particular, {"params": shared}]
+        optimiser = torch.optim.AdamW(groups, weight_decay=self.decay, fused=True)
         full = self.rounds * self.reach * (2 * _EPISODES + _STATES * (1 + game.waits))
         effort, logger = (training.steps or full) / full, open_log(training.folder)
         # Episodes go on from round to round, so that it meets the effects of its choices long ago.
@@ -108,7 +104,6 @@ class RolloutAgent(Agent):
                 self._lesson(envs, done, effort, rng, report),
             ]
             seen, advantages = map(torch.cat, zip(*lessons, strict=True))
-            optimiser.param_groups[0]["weight_decay"] = self.class_decay(done)
             self._regress(seen, advantages, optimiser, 1 - 0.7 * done / self.rounds, rng)
             score = play(val, self).score
             if all(score >= earlier for _, earlier in report.curve[first_judged:]):
@@ -132,7 +127,7 @@ class RolloutAgent(Agent):
 
     def _relative(self, observations: Tensor) -> Tensor:
         """(B, choices but waiting): advantages, as shares of the stakes."""
-        particular = self.classes(self.particulars(observations))
+        particular = self.classes(self.candidates(observations))
         return self.advantage(self.shared(self.features(observations)) + particular)
 
     @torch.no_grad()
