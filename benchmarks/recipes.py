@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+from sportsrec_encoders.building.adapting import Adaptation
 from sportsrec_env.errors import SportsRecError, look_up
 
 
@@ -62,7 +63,7 @@ def recipe_of(settings: Mapping[str, Any]) -> str | None:
     for name, recipe in RECIPES.items() if "env" not in settings else ():
         for count in range(len(recipe.encoders)):
             for given in map(recipe.encoding, combinations(recipe.encoders, count + 1)):
-                augment = given.get("augment", "").replace(",", "/")
-                if (given["encoder"], given["fusion"], augment) == made:
+                adaptation = Adaptation(given.get("augment", "").split(","))
+                if (given["encoder"], given["fusion"], adaptation.name) == made:
                     return name
     return None

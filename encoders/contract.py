@@ -41,3 +41,8 @@ class Signature:
     layout: Layout | None = None
     horizon: int = 20
     class_names: tuple[str, ...] = ()
+
+
+def steps_to_learn(horizon: int) -> int:
+    """A little past the horizon, so that the evidence still holds at a long clip's end."""
+    return horizon + horizon // 5 + 1

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from sportsrec_encoders.building.features import FeatureStore
+from sportsrec_encoders.contract import steps_to_learn
 from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.excerpts import Excerpts, Script
 from sportsrec_encoders.timeline import Timeline
@@ -66,9 +67,7 @@ class Lessons:
         return np.bincount(self._labels(clips))
 
     def _examples(self, store: FeatureStore, clips: Sequence[Clip]) -> Examples:
-        # A little past the horizon, so that the evidence still holds at a long clip's end.
-        steps = self.horizon + self.horizon // 5 + 1
-        labels = self._labels(clips)
+        labels, steps = self._labels(clips), steps_to_learn(self.horizon)
         return Examples(Timelines(store, clips), labels, store.step_seconds, steps, self.device)
 
     def _labels(self, clips: Sequence[Clip]) -> np.ndarray:

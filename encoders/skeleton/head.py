@@ -53,8 +53,10 @@ class StgcnHead(Head):
         plain, mirrored = (logits - logits.mean(-1, keepdim=True)).chunk(2)
         return embedding[: len(features)], torch.where(self.mirrors, (plain + mirrored) / 2, plain)
 
-    def augment(self, features: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
-        return augment(features, self.skeleton, self.mirrors[labels].all(1), rng)
+    def augment(
+        self, features: Tensor, labels: Tensor, rng: np.random.Generator, bending: float = 1.0
+    ) -> Tensor:
+        return augment(features, self.skeleton, self.mirrors[labels].all(1), rng, bending)
 
     def fit(self, examples: Examples, rng: np.random.Generator) -> None:
         self._fit_discriminant(examples, rng)
@@ -66,8 +68,7 @@ class StgcnHead(Head):
     def _draws(self, examples: Examples, clips: int, rng: np.random.Generator) -> Iterator[Batch]:
         bending = 1 - 0.3 * examples.plenty  # real athletes then supply the variety
         for batch in examples.batches(math.ceil(clips / DRAW) * DRAW, DRAW, rng):
-            may_mirror = self.mirrors[batch.step_labels].all(1)
-            varied = augment(batch.features, self.skeleton, may_mirror, rng, bending)
+            varied = self.augment(batch.features, batch.step_labels, rng, bending)
             yield batch._replace(features=varied)
 
     def _statistics(self, poses: Tensor, past: Past) -> Tensor:

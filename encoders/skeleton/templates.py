@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from sportsrec_encoders.contract import Signature
+from sportsrec_encoders.contract import Signature, steps_to_learn
 from sportsrec_encoders.heads.examples import Examples
 from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
@@ -28,7 +28,7 @@ class TemplateHead(Head):
         self.skeleton = Skeleton(signature.layout)
         _, _, views, width = self._views(torch.zeros(1, 1, *signature.shape), Past()).shape
         self.register_buffer("axes", torch.zeros(views, width, min(width, _WIDTH)))
-        steps = min(signature.horizon * 6 // 5 + 1, _MOST_STEPS)
+        steps = min(steps_to_learn(signature.horizon), _MOST_STEPS)
         each = np.clip(_STEPS_OF_ALL_TEMPLATES // (steps * signature.classes), 1, _MOST_OF_A_CLASS)
         self.warping = Warping(views, self.axes.shape[-1] + 1, steps, signature.classes, int(each))
 

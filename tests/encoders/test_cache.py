@@ -145,6 +145,11 @@ def test_a_faulty_encoder_is_named(embed, message):
         Branch("mine", "signals", encoder).embed(np.ones((2, 3)))
 
 
+def test_a_numbered_gpu_is_refused_on_a_cluster():
+    with pytest.raises(SportsRecError, match="Give --device cuda, not cuda:1"):
+        next(spread(list, [0], "local", device="cuda:1"))
+
+
 @pytest.fixture(scope="module")
 def on_ray():
     ray = pytest.importorskip("ray")
