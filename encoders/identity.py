@@ -65,7 +65,8 @@ def code_key() -> str:
 
 def is_ours(module: "nn.Module") -> bool:
     """Whether it is made of our own and torch's modules alone."""
-    return all(type(m).__module__.startswith(("sportsrec_", "torch.")) for m in module.modules())
+    packages = "sportsrec_", "torch.", "torch_geometric."
+    return all(type(part).__module__.startswith(packages) for part in module.modules())
 
 
 def estimator_key(estimator: Any) -> str:

@@ -16,6 +16,7 @@ from sportsrec_encoders import cached_bank, create_encoder, list_encoders
 from sportsrec_encoders.branch import Branch
 from sportsrec_encoders.building.workers import spread
 from sportsrec_encoders.heads.probe import Probe
+from sportsrec_encoders.identity import is_ours
 from sportsrec_encoders.pipeline import Pipeline
 from sportsrec_env.errors import SportsRecError
 
@@ -143,6 +144,11 @@ def test_a_faulty_encoder_is_named(embed, message):
     encoder = type("Faulty", (), {"embed": staticmethod(embed)})()
     with pytest.raises(SportsRecError, match=message):
         Branch("mine", "signals", encoder).embed(np.ones((2, 3)))
+
+
+def test_the_default_heads_are_known_as_ours_and_so_cached_and_compiled(fused_bank):
+    assert is_ours(Pipeline.load(fused_bank.path / "model", [MeanColour()]).network)
+    assert not is_ours(type("Mine", (torch.nn.Module,), {"__module__": "torchy"})())
 
 
 def test_a_numbered_gpu_is_refused_on_a_cluster():
