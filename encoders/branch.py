@@ -110,7 +110,7 @@ class Branch:
 
 def default_spec(streams: Collection[str], env: str = RECOGNISE) -> str:
     """An encoder for every stream. In an endless one, signals are told apart by their rhythm."""
-    pose = {RECOGNISE: "stgcn+dtw", STREAM: "body"}.get(env, "stgcn")
+    pose = {RECOGNISE: "stgcn+dtw+body", STREAM: "body"}.get(env, "stgcn")
     usual = {"rgb": "swin", "depth": "depth-views", "pose": pose}
     plain = "signals" if env == STREAM else "precomputed"
     others = [f"{plain}@{stream}" for stream in streams if stream not in usual]

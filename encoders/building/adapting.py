@@ -77,7 +77,7 @@ class Adaptation:
             labels = np.zeros(len(others), np.int64)
             unlabelled = replace(examples, timelines=Timelines(store, others), labels=labels)
             examples = replace(examples, unlabelled=unlabelled)
-            self._used.update(["align"] * head.takes_advice)
+            self._used.update(["align"] * head.aligns)
         return examples
 
     def check_used(self) -> None:

@@ -32,7 +32,7 @@ class Fronted(Head):
         super().__init__(signature := front.signature)
         width = front(torch.zeros(1, 1, *signature.shape), Past()).shape[-1]
         self.front, self.head = front, make_head(replace(signature, shape=(width,), layout=None))
-        self.takes_advice = self.head.takes_advice
+        self.takes_advice, self.aligns = self.head.takes_advice, self.head.aligns
 
     def forward(self, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
         return self.head(self.front(features, past), past)

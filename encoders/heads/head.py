@@ -16,6 +16,7 @@ class Head(nn.Module):
 
     # For a head whose fit depends on chance: the folds' heads then join it in a `Committee`.
     takes_advice = False
+    aligns = False  # whether `fit` learns from `examples.unlabelled`
 
     def __init__(self, signature: Signature) -> None:
         super().__init__()

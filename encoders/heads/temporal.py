@@ -55,7 +55,7 @@ class TemporalHead(Head):
         pretraining: `none`, `autoencoder`, `variational` or `temporal`. It uses no labels.
     """
 
-    takes_advice = True
+    takes_advice = aligns = True
     centre: Tensor
     scale: Tensor
 

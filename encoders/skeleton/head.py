@@ -22,7 +22,7 @@ from sportsrec_encoders.skeleton.motion import Skeleton, path_statistics
 class StgcnHead(Head):
     """Fitted on augmented prefixes: every step of a training clip is asked for its label."""
 
-    takes_advice = True
+    takes_advice = aligns = True
     centre: Tensor
     scale: Tensor
     mirrors: Tensor

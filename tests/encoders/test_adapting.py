@@ -104,8 +104,9 @@ def test_alignment_refuses_test_clips_and_heads_that_cannot_learn_from_it():
     dataset = rings("source", 4)
     with pytest.raises(SportsRecError, match="same content"):
         cached_bank(dataset, HEAD, align=dataset)
-    with pytest.raises(SportsRecError, match="trained network"):
-        cached_bank(dataset, "precomputed", align=rings("other", 4, offset=0.3))
+    for spec in ("precomputed", "precomputed~context"):
+        with pytest.raises(SportsRecError, match="trained network"):
+            cached_bank(dataset, spec, align=rings("other", 4, offset=0.3))
 
 
 def test_new_classes_join_a_run_and_the_old_ones_stay(sportsrec, tmp_path):
