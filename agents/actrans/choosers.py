@@ -12,10 +12,11 @@ from sportsrec_agents.sb3.extractors import with_odds
 class Looker(RolloutAgent):
     """Learns when a frame is worth its price, and when to answer."""
 
-    rounds_judged, decay, class_decay = 2, 0.01, 0.1
+    rounds_judged, decay, class_decay = 2, 0.03, 0.4
+    episodes, states, updates = 1024, 9000, 240
     _POLISHING = 8  # the last rounds, on the states that the policy itself has come to reach
     # How much of an answer's reward is taken from its probability, which is less noisy.
-    trust = 0.5
+    trust = 0.7
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)

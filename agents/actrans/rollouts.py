@@ -22,8 +22,7 @@ from sportsrec_env.envs.wrappers import evidence_slice
 from sportsrec_env.play import play
 from sportsrec_env.progress import tracked
 
-_WIDTH, _BATCH, _UPDATES = 48, 512, 120
-_EPISODES, _STATES = 512, 3000
+_WIDTH, _BATCH = 48, 512
 
 
 class RolloutAgent(Agent):
@@ -32,6 +31,7 @@ class RolloutAgent(Agent):
     learns_from = "labels"
     reach: int  # the steps of a rollout
     rounds: int
+    episodes, states, updates = 512, 3000, 120  # in each round
     rounds_kept: int  # whose lessons are still learnt from
     rounds_judged: int  # the last ones, of which the best on `val` is kept
     # Of the weights. A few hundred labels are soon memorised, and most of all class by class.
@@ -87,14 +87,14 @@ class RolloutAgent(Agent):
         particular = {"params": self.classes.parameters(), "weight_decay": self.class_decay}
         groups: list[Any] = [particular, {"params": shared}]
         optimiser = torch.optim.AdamW(groups, weight_decay=self.decay, fused=True)
-        full = self.rounds * self.reach * (2 * _EPISODES + _STATES * (1 + game.waits))
+        full = self.rounds * self.reach * (2 * self.episodes + self.states * (1 + game.waits))
         effort, logger = (training.steps or full) / full, open_log(training.folder)
         # Episodes go on from round to round, so that it meets the effects of its choices long ago.
         arguments: dict[str, Any] = game.arguments | {
             "random_starts": 0 if game.must_answer else 0.5,
             "autoreset_mode": "SameStep",
         }
-        envs = gymnasium.make_vec(game.env_id, max(round(effort * _EPISODES), 1), **arguments)
+        envs = gymnasium.make_vec(game.env_id, max(round(effort * self.episodes), 1), **arguments)
         envs.reset(seed=training.seed)
         first_judged = self.rounds - self.rounds_judged
         lessons: list[tuple[Tensor, Tensor]] = []
@@ -144,7 +144,7 @@ class RolloutAgent(Agent):
             report.env_steps += envs.num_envs
         game = envs.game
         states = {name: np.concatenate([each[name] for each in visited]) for name in envs.state}
-        chosen = rng.permutation(len(states["clip"]))[: max(round(effort * _STATES), 1)]
+        chosen = rng.permutation(len(states["clip"]))[: max(round(effort * self.states), 1)]
         seen = torch.from_numpy(game.observe(take(states, chosen)))
         label = self.candidates(seen).argmax(1).numpy()
         choices = [
@@ -183,9 +183,9 @@ class RolloutAgent(Agent):
         if not len(seen):
             return
         stakes = self.stakes(seen)[:, None]
-        for update, rows in enumerate(rng.integers(len(seen), size=(_UPDATES, _BATCH))):
+        for update, rows in enumerate(rng.integers(len(seen), size=(self.updates, _BATCH))):
             for group in optimiser.param_groups:
-                group["lr"] = 1e-2 * pace * (1 - update / _UPDATES)
+                group["lr"] = 1e-2 * pace * (1 - update / self.updates)
             errors = F.mse_loss(
                 self._relative(seen[rows]), advantages[rows] / stakes[rows], reduction="none"
             )

@@ -18,7 +18,7 @@ def dataset_of(bank: Bank, **pictures: Any) -> Dataset:
 
     def reopened(source: dict[str, Any]) -> Dataset:
         if "athletes" in source:
-            return sim.simulated_dataset(**source, **pictures)
+            return sim.simulated_dataset(**source | pictures)
         if "sessions" in source:
             return simulated_sessions(**source)
         if "parts" in source:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ FRAME_SIZE = 224
 PICTURE_FPS = 2.5
 # Every athlete makes each move once. Only encoders learn from the `fit` athletes.
 ATHLETES = {"fit": 32, "train": 100, "val": 24, "test": 48}
-SENSED_ATHLETES = {"fit": 32, "train": 24, "val": 6, "test": 24}
+SENSED_ATHLETES = {"fit": 32, "train": 52, "val": 12, "test": 24}
 _SPLIT_SEEDS = {"fit": 0, "train": 1, "val": 2, "test": 3}
 
 
@@ -122,7 +123,9 @@ def simulated_dataset(
     usual_pictures = (frame_size, picture_fps) == (FRAME_SIZE, PICTURE_FPS)
     usual = usual_pictures and (dict(athletes), seed) == (ATHLETES, 0)
     name = "simulated-shifted" if shifted else "built-in" if usual else "simulated"
-    source = {"athletes": dict(athletes), "seed": seed, **({"shifted": True} if shifted else {})}
+    source: dict[str, Any] = {"athletes": dict(athletes), "seed": seed}
+    source |= {} if usual_pictures else {"frame_size": frame_size, "picture_fps": picture_fps}
+    source |= {"shifted": True} if shifted else {}
     return Dataset(name, clips, list(MOVES), 0.1, 20, source=source)
 
 

@@ -62,3 +62,9 @@ def test_bad_arguments_are_named():
     for option, value in (("seed", -1), ("frame_size", 0), ("picture_fps", 0)):
         with pytest.raises(SportsRecError, match=f"{option} must be"):
             simulated_dataset(**{option: value})
+
+
+def test_a_dataset_is_made_again_from_its_source():
+    first = simulated_dataset({"test": 1}, seed=3, frame_size=48, picture_fps=10, shifted=True)
+    ours, again = (d.clips[0].streams["rgb"] for d in (first, simulated_dataset(**first.source)))
+    assert ours.fingerprint == again.fingerprint
