@@ -149,7 +149,8 @@ def _describe(results: Sequence[Result]) -> str:
     _, task, horizon, _, evidence = _values(results[0], *_GAME)
     priced = (*results[0].records.COSTS, *["wait_cost"] * game_class(results[0].env).must_answer)
     costs = {name: results[0].settings[name] for name in _COSTS if name in priced}
-    protocols = ", ".join(sorted({r.settings["protocol"] or "" for r in results}))
+    names = {r.settings["protocol"] or "" for r in results}
+    protocols = ", ".join(sorted(names, key=lambda name: (len(name), name)))
     parts = (
         task,
         protocols and f"protocol {protocols}",

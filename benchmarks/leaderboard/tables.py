@@ -64,6 +64,12 @@ def _pooled(key: str) -> Callable[[Row], float]:
     return lambda row: event_scores(*(row.mean("test", name) for name in counts))[key]
 
 
+def _pooled_delay(row: Row) -> float | None:
+    """Over the hits of all runs."""
+    runs = [(r.scores["mean_delay"], r.scores["hits"]) for r in row.results if r.scores["hits"]]
+    return sum(delay * hits for delay, hits in runs) / sum(h for _, h in runs) if runs else None
+
+
 def _costs(key: str) -> Columns:
     return {
         Column("Parameters", ",.0f", False): _mean(key, "parameters"),
@@ -103,7 +109,7 @@ _SCORES: dict[str, Columns] = {
         Column("Event F1", ".3f"): _pooled("f1"),
         Column("Precision", ".1%"): _pooled("precision"),
         Column("Recall", ".1%"): _pooled("recall"),
-        Column("Delay (s)", ".2f"): _mean("test", "mean_delay"),
+        Column("Delay (s)", ".2f"): _pooled_delay,
         Column("False alarms a minute", ".2f"): _pooled("false_alarms_a_minute"),
     },
     COACH: {

@@ -167,3 +167,11 @@ def test_the_page_in_chromium(published):
 def test_the_committed_results_make_the_committed_leaderboard(tmp_path):
     markdown, _, _ = publish(make_tables(find_results([ROOT / "benchmarks/results"])), tmp_path)
     assert markdown.read_text() == (ROOT / "benchmarks/results/leaderboard.md").read_text()
+
+
+def test_a_stream_row_pools_the_delays_of_all_hits():
+    results = find_results((ROOT / "benchmarks/results/stream-swimming").glob("actrans-*"))
+    (table,) = (t for t in make_tables(results) if t.board and len(t.board.rows[0].results) > 1)
+    delays = [r.scores["mean_delay"] for r in results for _ in range(int(r.scores["hits"]))]
+    cells = dict(zip((column.heading for column in table.columns), table.rows[0], strict=True))
+    assert cells["Delay (s)"] == pytest.approx(sum(delays) / len(delays))

@@ -87,5 +87,5 @@ def test_actrans_looks_seldom_and_loses_little():
 
     ours, always, never = map(scores, ["actrans", "always-look", "never-look"])
     assert ours["mean_looks"] <= always["mean_looks"] / 4
-    assert ours["accuracy"] > always["accuracy"] - 0.04
+    assert ours["accuracy"] > always["accuracy"] - 0.03
     assert ours["return"] > max(always["return"], never["return"])

@@ -165,4 +165,4 @@ def test_actrans_is_ahead_of_the_threshold():
         agent = create_agent(name, Task.of(game))
         agent.fit(game, Training())
         scores.append(evaluate(agent, game.on("test"))["f1"])
-    assert scores[0] > scores[1] > 0.7
+    assert scores[0] > scores[1] > 0.85
