@@ -1,7 +1,7 @@
 """Examples from untrimmed recordings: excerpts that end anywhere, with a label for every step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -69,7 +69,7 @@ class Excerpts(Examples):
         return np.where(rng.random(count) < _IDLE_SHARE, idle, picks)
 
     def passages(self, steps: int) -> Examples:
-        return Passages(**vars(self) | {"max_steps": steps})
+        return replace(Passages(**vars(self)), max_steps=steps)
 
     def count_steps(self) -> int:
         return round(sum(script.changes[-1] for script in self.scripts) / self.step_seconds)
@@ -95,14 +95,15 @@ class Passages(Excerpts):
     """Long excerpts around a stretch, which begin no sooner than their recording does."""
 
     def _play(self, indices: np.ndarray, rng: np.random.Generator | None) -> Batch:
-        parts = [self._passage(*stretch, rng) for stretch in self.stretches[indices]]
+        parts = [self._passage(stretch, rng) for stretch in self.stretches[indices]]
         features, labels, lengths, worth = map(np.stack, zip(*parts, strict=True))
-        worth = torch.as_tensor(worth, dtype=torch.float32, device=self.device)
-        return self._on_device(features, labels, lengths)._replace(worth=worth)
+        batch = self._on_device(features, labels, lengths)
+        return batch._replace(worth=torch.as_tensor(worth, dtype=torch.float32, device=self.device))
 
     def _passage(
-        self, recording: float, start: float, end: float, rng: np.random.Generator | None
+        self, stretch: np.ndarray, rng: np.random.Generator | None
     ) -> tuple[np.ndarray, np.ndarray, int, np.ndarray]:
+        recording, _, end = stretch
         script, steps = self.scripts[int(recording)], np.arange(self.max_steps)
         times = steps * self.step_seconds
         if rng:
