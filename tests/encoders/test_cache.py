@@ -194,14 +194,24 @@ def test_a_workers_failure_is_told(on_ray, error, message):
 
 @pytest.mark.slow
 def test_a_failure_stops_the_other_workers(on_ray, tmp_path):
+    def appears(name):
+        for _ in range(1200):
+            if (tmp_path / name).exists():
+                return True
+            time.sleep(0.05)
+        return False
+
     def work(jobs):
         if jobs == ["broken"]:
+            appears("started")
             raise OSError
-        for _ in range(40):
-            time.sleep(0.05)
-        (tmp_path / "finished").touch()
+        try:
+            (tmp_path / "started").touch()
+            return [appears("never")]
+        except KeyboardInterrupt:  # as Ray cancels a task
+            (tmp_path / "stopped").touch()
+            raise
 
     with pytest.raises(SportsRecError, match="OSError"):
-        on_ray(work, ["broken", "slow", "slow"])
-    time.sleep(3)
-    assert not (tmp_path / "finished").exists()
+        on_ray(work, ["broken", "slow"])
+    assert appears("stopped")
