@@ -75,7 +75,8 @@ def spread(
         raise SportsRecError(f"A Ray worker failed ({_summary(cause)}).") from error
     finally:
         for unwanted in running if cluster.is_initialized() else ():
-            cluster.cancel(unwanted)
+            # A gentle cancel is an interrupt, which jobs started in the background ignore.
+            cluster.cancel(unwanted, force=True)
 
 
 def _work_off(work: Callable[[Sequence[J]], Iterable[R]], jobs: Sequence[J], cwd: Path) -> list[R]:

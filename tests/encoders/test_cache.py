@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from filelock import FileLock
 from support import MeanColour, cue_dataset
 
 from sportsrec_encoders import cached_bank, create_encoder, list_encoders
@@ -194,24 +195,20 @@ def test_a_workers_failure_is_told(on_ray, error, message):
 
 @pytest.mark.slow
 def test_a_failure_stops_the_other_workers(on_ray, tmp_path):
-    def appears(name):
+    def wait_for(name):
         for _ in range(1200):
-            if (tmp_path / name).exists():
-                return True
-            time.sleep(0.05)
-        return False
+            if not (tmp_path / name).exists():
+                time.sleep(0.05)
 
     def work(jobs):
         if jobs == ["broken"]:
-            appears("started")
+            wait_for("started")
             raise OSError
-        try:
+        with FileLock(tmp_path / "working"):
             (tmp_path / "started").touch()
-            return [appears("never")]
-        except KeyboardInterrupt:  # as Ray cancels a task
-            (tmp_path / "stopped").touch()
-            raise
+            return [wait_for("never")]
 
     with pytest.raises(SportsRecError, match="OSError"):
         on_ray(work, ["broken", "slow"])
-    assert appears("stopped")
+    with FileLock(tmp_path / "working", timeout=15):
+        assert (tmp_path / "started").exists()
