@@ -13,7 +13,7 @@ from sportsrec_encoders.frames.flow import FlowPictures
 from sportsrec_encoders.registry import create_encoder, create_head
 from sportsrec_encoders.specs import Part
 from sportsrec_env.errors import SportsRecError
-from sportsrec_env.ids import RECOGNISE, STREAM
+from sportsrec_env.ids import RECOGNISE, SENSE, STREAM
 from sportsrec_env.plugins import reference_to, require_method
 
 if TYPE_CHECKING:
@@ -110,8 +110,11 @@ class Branch:
 
 def default_spec(streams: Collection[str], env: str = RECOGNISE) -> str:
     """An encoder for every stream. In an endless one, signals are told apart by their rhythm."""
-    pose = {RECOGNISE: "stgcn+dtw+body", STREAM: "body"}.get(env, "stgcn")
-    usual = {"rgb": "swin", "depth": "depth-views", "pose": pose}
+    usual = {
+        RECOGNISE: {"rgb": "swin-22k", "depth": "depth-motion", "pose": "stgcn+dtw+body"},
+        STREAM: {"rgb": "swin-22k", "depth": "depth-motion", "pose": "body"},
+        SENSE: {"rgb": "swin", "depth": "depth-views", "pose": "stgcn"},
+    }[env]
     plain = "signals" if env == STREAM else "precomputed"
     others = [f"{plain}@{stream}" for stream in streams if stream not in usual]
     return "+".join([spec for stream, spec in usual.items() if stream in streams] + others)

@@ -18,6 +18,7 @@ ENTRY_POINT_GROUP = "sportsrec.encoders"
 
 TIMM_ALIASES = {
     "swin": "swin_tiny_patch4_window7_224.ms_in1k",
+    "swin-22k": "swin_tiny_patch4_window7_224.ms_in22k_ft_in1k",
     "resnet18": "resnet18.a1_in1k",
     "resnet50": "resnet50.a1_in1k",
 }
@@ -33,6 +34,7 @@ _OURS: dict[str, _Entry] = {
     "body": ("passthrough:Body", {}),
     "key-poses": ("passthrough:KeyPoses", {}),
     "depth-views": ("frames.depth:DepthViews", {}),
+    "depth-motion": ("frames.depth_motion:DepthMotion", {}),
     "trajectories": ("frames.trajectories:DenseTrajectories", {}),
     "text": ("frames.text:TextEncoder", {}),
     "signals": ("passthrough:Signals", {}),

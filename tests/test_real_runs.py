@@ -16,7 +16,7 @@ def test_plain_videos_go_through_run_predict_and_export(data, sportsrec, tmp_pat
     run = tmp_path / "run"
     sportsrec("run", tmp_path / "clips", "--step-seconds", 0.4, "--horizon", 5, "--out", run)
     result = json.loads((run / "result.json").read_text())
-    assert result["settings"]["encoder"] == "swin+stgcn+dtw+body"
+    assert result["settings"]["encoder"] == "swin-22k+stgcn+dtw+body"
     assert "estimated, by blazepose" in result["notes"][0]
     assert result["test"]["whole_clip_accuracy"] > 0.6
 

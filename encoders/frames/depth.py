@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from sportsrec_encoders.heads.head import Head
 
 SIDE = 224
-# Down and across, in roots of the body's area, and away, as a share of its distance.
 _CELLS = (20, 14, 10)
+# Down and across, in roots of the body's area, and away, as a share of its distance.
 _LOW, _HIGH = np.array([-1.5, -1.1, -0.22]), np.array([1.3, 1.1, 0.12])
 
 
@@ -48,7 +48,7 @@ class DepthViews:
     stream = "depth"
 
     def embed(self, maps: np.ndarray) -> np.ndarray:
-        return np.stack([_views(depth) for depth in maps])
+        return np.stack([np.concatenate(views(depth, _CELLS), axis=None) for depth in maps])
 
     def make_head(self, signature: Signature) -> "Head":
         from sportsrec_encoders.heads.probe import MotionProbe
@@ -56,16 +56,16 @@ class DepthViews:
         return MotionProbe(signature)
 
 
-def _views(depth: np.ndarray) -> np.ndarray:
+def views(depth: np.ndarray, cells: tuple[int, int, int]) -> list[np.ndarray]:
+    """The body on a grid: from the front, the same by nearness, from the side and from above."""
     rows, columns = np.nonzero(depth)
-    grid = np.zeros(_CELLS)
+    grid = np.zeros(cells)
     if len(rows):
         points = np.stack([rows, columns, depth[rows, columns]], 1).astype(np.float32)
         # The median and the area hardly move when a limb does.
         centre, side = np.median(points, axis=0), np.sqrt(len(rows))
         places = ((points - centre) / [side, side, centre[2]] - _LOW) / (_HIGH - _LOW)
-        cells = np.ravel_multi_index(tuple((places * _CELLS).astype(int).T), _CELLS, mode="clip")
-        grid = np.bincount(cells, minlength=grid.size).reshape(_CELLS) / len(rows)
-    nearness = grid @ np.linspace(1, 0, _CELLS[2]) ** 2
-    views = grid.sum(2), nearness, grid.sum(1), grid.sum(0)
-    return np.sqrt(np.concatenate([view.ravel() for view in views]), dtype=np.float32)
+        inside = np.ravel_multi_index(tuple((places * cells).astype(int).T), cells, mode="clip")
+        grid = np.bincount(inside, minlength=grid.size).reshape(cells) / len(rows)
+    nearness = grid @ np.linspace(1, 0, cells[2]) ** 2
+    return [np.sqrt(x, dtype=np.float32) for x in (grid.sum(2), nearness, grid.sum(1), grid.sum(0))]

@@ -17,15 +17,23 @@ class Discriminant(nn.Module):
     The first is sharper. The second is steadier with few clips, and on rows unlike those it learnt
     from. Each comes once for each of its shrinkages, which pull the covariance towards its
     diagonal. What suits a dataset varies widely, so the fusion is given the choice.
+
+    Each column is brought to its own scale, unless all have `one_unit`.
     """
 
     origin: Tensor
     scale: Tensor
 
     def __init__(
-        self, width: int, classes: int, analyses: Sequence[float], regressions: Sequence[float]
+        self,
+        width: int,
+        classes: int,
+        analyses: Sequence[float],
+        regressions: Sequence[float],
+        one_unit: bool = False,
     ) -> None:
         super().__init__()
+        self._one_unit = one_unit
         self.register_buffer("origin", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
         self.analysis = _Linear(width, classes, analyses)
@@ -43,6 +51,8 @@ class Discriminant(nn.Module):
         for index, (rows, labels) in enumerate(batches):
             if index == 0:
                 self.origin[:], self.scale[:] = rows.mean(0), spread(rows)
+                if self._one_unit:
+                    self.scale[:] = self.scale.mean()
             rows = (rows - self.origin) / self.scale
             plain.add(rows, labels)
             directions.add(F.normalize(rows, dim=-1), labels)

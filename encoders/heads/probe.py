@@ -15,7 +15,6 @@ from sportsrec_encoders.heads.head import Head
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.heads.scaling import narrowed, narrowing, random_projection
 
-_MAX_WIDTH = 1024  # wider features are projected first, as the fit is cubic in their width
 _MAX_CLIPS, _MIN_CLIPS, _ROWS_A_CLIP, _CLIPS_A_BATCH = 20_000, 1000, 6, 256
 _MOST_REPEATS = 10  # by then, every step of a clip has been drawn
 _EMBEDDING_WIDTH = 64
@@ -26,15 +25,20 @@ class Probe(Head):
 
     analyses: tuple[float, ...] = (0.05, 0.7)
     regressions: tuple[float, ...] = (0.2, 0.9)
+    most_width = 1024  # wider features are projected first, as the fit is cubic in their width
+    one_unit = False
+    warm_up = 0.0  # the share of a clip, from its start, that is not learnt from
     narrow: Tensor | None
     sketch: Tensor
     centre: Tensor
 
     def __init__(self, signature: Signature) -> None:
         super().__init__(signature)
-        self.register_buffer("narrow", narrowing(math.prod(signature.shape), _MAX_WIDTH))
+        self.register_buffer("narrow", narrowing(math.prod(signature.shape), self.most_width))
         pooled = self._pooled(torch.zeros(1, 1, *signature.shape), Past()).shape[-1]
-        self.discriminant = Discriminant(pooled, signature.classes, self.analyses, self.regressions)
+        self.discriminant = Discriminant(
+            pooled, signature.classes, self.analyses, self.regressions, self.one_unit
+        )
         self.register_buffer("sketch", random_projection(pooled, _EMBEDDING_WIDTH))
         self.register_buffer("centre", torch.zeros(_EMBEDDING_WIDTH))
 
@@ -60,6 +64,7 @@ class Probe(Head):
 
         def batches() -> Iterator[tuple[Tensor, Tensor]]:
             for batch in examples.batches(clips, _CLIPS_A_BATCH, rng):
+                batch = batch._replace(warm_up=max(batch.warm_up, self.warm_up))
                 rows, labels = batch.sample_rows(
                     self._pooled(batch.features, examples.past()), _ROWS_A_CLIP, rng
                 )
@@ -80,6 +85,16 @@ class MotionProbe(Probe):
 
     def pool(self, features: Tensor, past: Past) -> Tensor:
         return torch.cat([past.max(features), (_mean_change(features, past) + 1e-4).sqrt()], -1)
+
+
+class HistogramProbe(Probe):
+    """For histograms of motion, which are added up."""
+
+    analyses, regressions = (0.5, 0.95), (0.5, 0.97)
+    most_width, one_unit, warm_up = 4096, True, 0.3
+
+    def pool(self, features: Tensor, past: Past) -> Tensor:
+        return (past.mean(features).abs() + 1e-4).sqrt()
 
 
 class Glance(Probe):

@@ -22,7 +22,16 @@ from sportsrec_env.data.layouts import COCO
 from sportsrec_env.errors import SportsRecError
 from sportsrec_env.sim.clips import Take
 
-LIGHT = {"stgcn", "dtw", "body", "skeleton", "depth-views", "precomputed", "signals"}
+LIGHT = {
+    "stgcn",
+    "dtw",
+    "body",
+    "skeleton",
+    "depth-views",
+    "depth-motion",
+    "precomputed",
+    "signals",
+}
 HEAVY = set(list_encoders()) - LIGHT
 FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
 
@@ -67,6 +76,23 @@ def test_any_timm_model_by_name_and_depth_through_it():
     features = branch.embed(depth)
     assert features.shape == (2, 512)
     assert features[0] == pytest.approx(features[1], abs=0.05)
+
+
+def test_depth_motion_sees_which_way_an_arm_goes_and_nothing_of_a_still_body():
+    maps = np.zeros((8, 120, 160))
+    maps[:, 20:110, 70:90] = 2000
+    for frame in range(8):
+        maps[frame, 30 + 2 * frame : 38 + 2 * frame, 90:120] = 1890
+    (branch,) = make_branches("depth-motion")
+
+    def down_and_up(clip):
+        front_flow = branch.embed(clip).sum(0)[:560].reshape(2, 8, -1)[1].sum(1)
+        return front_flow[2], front_flow[6]
+
+    assert np.greater(*down_and_up(maps))
+    assert np.less(*down_and_up(maps[::-1]))
+    assert not branch.embed(maps[[0, 0, 0]]).any()
+    assert branch.embed(maps / 1000) == pytest.approx(branch.embed(maps), abs=1e-3)
 
 
 @pytest.mark.parametrize(("tag", "resizing"), [("tv_in1k", "BILINEAR"), ("a1_in1k", "BICUBIC")])
