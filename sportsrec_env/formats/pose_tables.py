@@ -20,6 +20,7 @@ _NAMED = re.compile(rf"(?P<joint>.+?)[\W_]+(?P<part>{_PARTS})\W*", re.IGNORECASE
 _NUMBERED = re.compile(rf"(?P<part>{_PARTS})[\W_]*(?P<joint>\d+)", re.IGNORECASE)
 _TIMES = ("time", "time_s", "seconds", "t")
 _FRAMES = ("frame", "frame_id", "frame_idx", "frame_index", "frame_number")
+_SUMMARIES = ("total", "totals", "grand_total", "sum", "average", "mean")
 
 
 def read_pose_table(path: Path, fps: float | None, layout: Layout | None) -> Poses:
@@ -28,6 +29,7 @@ def read_pose_table(path: Path, fps: float | None, layout: Layout | None) -> Pos
         path, lambda keys: len(_joint_columns(keys)) > 0, "`<joint>_x` and `<joint>_y`"
     )
     check_no_stray_cells(table)
+    _check_no_summary(table)
     columns = _named(path, _joint_columns(table.headings), layout)
     layout = layout_of(columns)
     parts = [columns[joint] for joint in layout.joints]
@@ -74,6 +76,14 @@ def read_trc(path: Path, fps: float | None, layout: Layout | None) -> Poses:
     points = table.numbers(columns).reshape(len(kept), len(markers), 3)
     times = _times(table, fps)
     return Poses(times - times[:1], points, np.isfinite(points).all(-1) & points.any(-1), layout)
+
+
+def _check_no_summary(table: Table) -> None:
+    """Without a column of times, a spreadsheet's last row of sums would pass for a pose."""
+    if table.rows and column_key(first := table.rows[-1][0]) in _SUMMARIES:
+        raise SportsRecError(
+            f"{table.path}: line {table.lines[-1]} is {first!r}, and not a pose. Delete it."
+        )
 
 
 def _joint_columns(headings: list[str]) -> dict[str, dict[str, int]]:

@@ -122,7 +122,7 @@ def _read_rows(
     rows, lines = [], []
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
     for row in reader:
-        if any(map(str.strip, row)) and row != cells:
+        if "".join(row).strip() not in ("", "```") and row != cells:
             rows.append(row)
             lines.append(above + reader.line_num)
     width = max(map(len, [headings, *rows]))

@@ -42,8 +42,9 @@ def reversed_columns(text):
         CLEAN.replace("\n", "\n\n,,\n").encode(),
         ("Serve, take 1\n\n" + CLEAN).encode(),
         CLEAN.replace(",", ", ").replace("\n", ",\n").encode(),
+        f"```csv\n{CLEAN}\n```\n".encode(),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_tables_as_people_save_them(tmp_path, content):
     (tmp_path / "a.csv").write_bytes(content)
@@ -61,6 +62,7 @@ def test_tables_as_people_save_them(tmp_path, content):
         ("time,nose_x,nose_y,nose_y\n0,1,2,3", "2 columns called 'nose_y'"),
         ("time,nose_x,nose_y\n,1,2", "line 2 has no time"),
         ("time_ms,nose_x,nose_y\n0,1,2", "unit of 'time_ms'"),
+        ("take,nose_x,nose_y\na,1,2\nTotal,1,2", "line 3 is 'Total'"),
         ("a,b\n1,2", "no header line"),
         ("time,nose_x,nose_y\n0,1,é", "line 2 is not UTF-8"),
     ],
