@@ -30,9 +30,9 @@ def preset_for(horizon: int, clips: int = _FEW_CLIPS, steps: int | None = None) 
         "batch_size": max(_STEPS_A_BATCH // horizon, 16),
         "train_freq": max(horizon // 4, 1),
         "gradient_steps": round(_UPDATES / scarcity / (4 * _ROUNDS)),
-        "trust": 0.75 * scarcity,
+        "trust": 0.5 * scarcity,
     }
-    return Preset(HindsightDQN, steps, num_envs, settings, {"class_decay": 3 * scarcity**2})
+    return Preset(HindsightDQN, steps, num_envs, settings, {"class_decay": 5 * scarcity**2})
 
 
 class Actrans(SB3Agent):

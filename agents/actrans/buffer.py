@@ -49,6 +49,10 @@ class EpisodeBuffer(BaseBuffer):
         self.full |= self.pos + len(ended) >= self.buffer_size
         self.pos = (self.pos + len(ended)) % self.buffer_size
 
+    def everything(self) -> Any:
+        """Every finished episode, in the form of a sample."""
+        return self._get_samples(np.arange(self.size()))
+
     def _get_samples(self, batch_inds: np.ndarray, env: Any = None) -> Any:
         """Observations (B, horizon, D), which steps were seen (B, horizon), and labels (B,)."""
         parts = self._observations, self._seen, self._labels

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from sportsrec_agents.sb3.extractors import Confidence
 
-_WIDTH = 48
+_WIDTH, _MOMENTS = 48, 20
 
 
 class WaitingQNetwork(QNetwork):
@@ -27,15 +27,22 @@ class WaitingQNetwork(QNetwork):
         self.evidence = evidence
         self.sureness = nn.Linear(confidence.features_dim, _WIDTH)
         self.classes = nn.Linear(classes, _WIDTH, bias=False)
+        # A clip's turning points come at moments that the clock, as one number, would smooth over.
+        self.moments = nn.Embedding(_MOMENTS, _WIDTH)
         self.q_net = nn.Sequential(
             nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, 1)
         )
         nn.init.zeros_(self.classes.weight)
+        nn.init.zeros_(self.moments.weight)
 
     def gain(self, observations: Tensor) -> Tensor:
         """(..., D) → (...): how much more waiting is worth than answering now."""
         sureness = self.sureness(self.features_extractor(observations))
-        return 0.3 * self.q_net(sureness + self.classes(observations[..., self.evidence]))[..., 0]
+        moment = self.moments(
+            (observations[..., -2] * _MOMENTS + 1e-3).long().clamp(0, _MOMENTS - 1)
+        )
+        doubts = self.classes(observations[..., self.evidence])
+        return 0.3 * self.q_net(sureness + moment + doubts)[..., 0]
 
     def forward(self, obs: Any) -> Tensor:
         evidence = obs[:, self.evidence]
@@ -44,7 +51,7 @@ class WaitingQNetwork(QNetwork):
 
 
 class WaitingPolicy(DQNPolicy):
-    def __init__(self, *args: Any, class_decay: float = 3.0, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, class_decay: float = 5.0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # What is particular to a class rests on few clips, so it is pulled towards zero.
         particular = self.q_net.get_parameter("classes.weight")

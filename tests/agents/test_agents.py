@@ -60,6 +60,22 @@ def test_actrans_gives_up_on_a_cue_that_costs_too_much(cue_bank):
     assert play(game.on("test"), fitted("actrans", game, steps=60_000)).steps.mean() < 0.2
 
 
+def test_actrans_sees_through_evidence_that_is_too_sure_at_one_step(tmp_path):
+    """Step 0 claims 90% and is a guess. Step 1 claims 60% and is right."""
+    pairs = [(label, guess) for label in (0, 1) for guess in (0, 1)] * 20
+    clips = [Clip(str(n), str(label), {}) for n, (label, _) in enumerate(pairs)]
+    record = {"class_names": ["0", "1"], "streams": [], "horizon": 2, "step_seconds": 1}
+    writer = BankWriter(tmp_path, {"train": clips}, [2] * 80, record | {"embedding_dim": 1})
+    for episode, (label, guess) in enumerate(pairs):
+        evidence = [np.roll([0.9, 0.1], guess), np.roll([0.6, 0.4], label)]
+        writer.write(episode, np.ones((2, 1)), np.array(evidence)[:, None])
+    writer.finish()
+    game = Game(Bank(tmp_path), options=GameOptions(wait_cost=0.3))
+    agent = fitted("actrans", game, steps=20_000)
+    gain = agent.policy.q_net.gain(torch.tensor(game.observations[:1]))
+    assert gain.item() == pytest.approx(1 - 0.5 - 0.3, abs=0.05)
+
+
 def test_actrans_is_a_dqn_whose_label_values_are_the_evidence(cue_bank):
     game = Game(cue_bank)
     agent = create_agent("actrans", Task.of(game))
