@@ -62,7 +62,9 @@ def build_bank(
         dataset = as_recordings(dataset)
         folds = fold_recordings(dataset.split(learning), cuts, folds)
     learners, device = dataset.split(learning), pick_device(settings.device)
-    lessons = (StreamLessons if endless else Lessons)(dataset.class_names, horizon, device)
+    lessons = (StreamLessons if endless else Lessons)(
+        dataset.class_names, horizon, device, settings.precision
+    )
 
     stores = [FeatureStore(source, step_seconds) for source in sources]
     for store in stores:

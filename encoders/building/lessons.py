@@ -38,6 +38,7 @@ class Lessons:
     class_names: Sequence[str]
     horizon: int
     device: torch.device
+    precision: str
 
     endless: ClassVar[bool] = False
     # The fusion has few parameters, so a sample of clips fits it as well as all would.
@@ -68,7 +69,9 @@ class Lessons:
 
     def _examples(self, store: FeatureStore, clips: Sequence[Clip]) -> Examples:
         labels, steps = self._labels(clips), steps_to_learn(self.horizon)
-        return Examples(Timelines(store, clips), labels, store.step_seconds, steps, self.device)
+        return Examples(
+            Timelines(store, clips), labels, store.step_seconds, steps, self.device, self.precision
+        )
 
     def _labels(self, clips: Sequence[Clip]) -> np.ndarray:
         index = {name: label for label, name in enumerate(self.class_names)}
@@ -111,6 +114,7 @@ class StreamLessons(Lessons):
             store.step_seconds,
             steps,
             self.device,
+            self.precision,
             memory=self.horizon,
             scripts=scripts,
             stretches=stretches[:, :3],

@@ -69,6 +69,7 @@ class Examples:
     """Training clips, as one encoder embedded them. Timelines are read when they are drawn.
 
     Attributes:
+        precision: That in which networks are trained.
         memory: That of the `Past` which the head will be given.
         unlabelled: Clips from other conditions, if any. Their labels mean nothing.
         fine_tuning: The head's weights come from another fit, and should move less.
@@ -80,6 +81,7 @@ class Examples:
     step_seconds: float
     max_steps: int
     device: torch.device
+    precision: str = "auto"
     memory: int | None = None
     unlabelled: "Examples | None" = None
     fine_tuning: bool = False

@@ -54,7 +54,7 @@ def count_updates(examples: Examples) -> int:
 
 def train(network: nn.Module, draws: Draws, examples: Examples, rng: np.random.Generator) -> None:
     """`network` maps a batch's features and a `Past` to an embedding and logits (B, T, K)."""
-    updates, dtype = count_updates(examples), pick_dtype(examples.device)
+    updates, dtype = count_updates(examples), pick_dtype(examples.device, examples.precision)
     critic = Critic(examples.device) if examples.unlabelled else None
 
     def outputs(batch: Batch) -> tuple[Tensor, Tensor]:

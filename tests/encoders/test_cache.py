@@ -55,6 +55,16 @@ def test_nothing_is_encoded_twice(clip_folder, embedded):
     assert embedded == ["rgb"] * 18 + ["pose"] * 18
 
 
+def test_fp32_gives_the_same_bank_with_bf16_hardware_and_without(monkeypatch, tmp_path):
+    def encode(has_bf16):
+        monkeypatch.setenv("SPORTSREC_CACHE", str(tmp_path / str(has_bf16)))
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
+        few = cue_dataset(train=2, test=1)
+        return cached_bank(few, "precomputed~mlp", copies=0, precision="fp32", device="cpu").hash
+
+    assert encode(True) == encode(False)
+
+
 def test_a_head_is_fitted_once_for_all_the_banks_that_have_it(monkeypatch, tmp_path):
     fits, fit = [], Probe.fit
     monkeypatch.setattr(Probe, "fit", lambda *arguments: fits.append(fit(*arguments)))
