@@ -205,7 +205,7 @@ def _add_tools(command: Command) -> None:
     )
     sub.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], metavar="N", help="(0 1 2)")
 
-    sub = command("speed", "timing", "time each part beside its peer", "json")
+    sub = command("speed", "timing", "time each part beside its peer", "device", "json")
     sub.add_argument("--only", nargs="+", choices=SUITE, default=list(SUITE), help="these parts")
     sub.add_argument(
         "--quick", action="store_true", help="a twentieth of the video and the training"

@@ -9,21 +9,24 @@ from pkgutil import resolve_name
 import torch
 
 from sportsrec_benchmarks.speed import SUITE
+from sportsrec_benchmarks.speed.race import Trial
 from sportsrec_benchmarks.terminal import print_table
-from sportsrec_encoders.hardware import pick_dtype
+from sportsrec_encoders.hardware import pick_device, pick_dtype
 from sportsrec_env.progress import tracked
 
 
 def speed(arguments: Namespace) -> None:
-    scale = 0.05 if arguments.quick else 1
+    device = pick_device(arguments.device)
+    trial = Trial(0.05 if arguments.quick else 1, device)
     comparisons = {
-        name: resolve_name(f"sportsrec_benchmarks.speed.{SUITE[name]}")(scale)
+        name: resolve_name(f"sportsrec_benchmarks.speed.{SUITE[name]}")(trial)
         for name in tracked(arguments.only, "Timing")
     }
     hardware = {
         "machine": platform.machine(),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
         "threads": torch.get_num_threads(),
-        "bf16": pick_dtype(torch.device("cpu")) == torch.bfloat16,
+        "bf16": pick_dtype(device) == torch.bfloat16,
     }
     if arguments.json:
         rows = {name: asdict(each) | {"ratio": each.ratio} for name, each in comparisons.items()}

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -12,7 +14,7 @@ import numpy as np
 import torch
 
 from sportsrec_agents import Recognizer, train_run
-from sportsrec_benchmarks.speed.race import Comparison, Work, race, rate
+from sportsrec_benchmarks.speed.race import Comparison, Trial, Work, race, rate
 from sportsrec_encoders.frames.timm_encoder import TimmEncoder
 from sportsrec_encoders.heads.past import Past
 from sportsrec_encoders.pipeline import load_skeleton_head
@@ -26,40 +28,40 @@ from sportsrec_env.sim.clips import Take
 _SWIN = TIMM_ALIASES["swin"]
 _TAKE = Take((1, 0, 0), "tennis_serve")
 _VIDEO_FRAMES, _FRAMES_A_VIDEO, _FRAME = 5000, 25, 300
+_BATCH = {"cpu": 8, "cuda": 128}
 
 _OUR_ENCODING = "import sys; from sportsrec_benchmarks.cli import main; sys.exit(main())"
 _PLAIN_ENCODING = f"""
 import pathlib, sys, av, timm, torch
-model = timm.create_model("{_SWIN}", pretrained=True, num_classes=0).eval()
+folder, device, batch = sys.argv[1:]
+model = timm.create_model("{_SWIN}", pretrained=True, num_classes=0).eval().to(device)
 transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-for path in pathlib.Path(sys.argv[1]).glob("*/*.mp4"):
+for path in pathlib.Path(folder).glob("*/*.mp4"):
     frames = [transform(frame.to_image()) for frame in av.open(str(path)).decode(video=0)]
     with torch.inference_mode():
-        features = [model(batch) for batch in torch.stack(frames).split(8)]
+        features = [model(x.to(device)).cpu() for x in torch.stack(frames).split(int(batch))]
 """
 
 
-def swin(scale: float, precision: str = "auto") -> Comparison:
-    encoder, painter = TimmEncoder(_SWIN, device="cpu", precision=precision), _TAKE.painter()
-    frames = np.stack([painter.paint(4 * index) for index in range(8)])
-    images = encoder.normalise(torch.tensor(frames)).contiguous()
-    with torch.inference_mode():
-        cosine = torch.cosine_similarity(torch.tensor(encoder.embed(frames)), encoder.model(images))
-        ours, theirs = race(
-            lambda: len(encoder.embed(frames)), lambda: len(encoder.model(images)), rounds=3
-        )
+def swin(trial: Trial, precision: str = "auto") -> Comparison:
+    encoder = TimmEncoder(_SWIN, device=str(trial.device), precision=precision)
+    painter = _TAKE.painter()
+    frames = np.stack([painter.paint(4 * index % 32) for index in range(_BATCH[trial.device.type])])
+    plain = _plain_swin(encoder, frames)
+    cosine = torch.cosine_similarity(torch.tensor(encoder.embed(frames)), plain())
+    ours, theirs = race(lambda: len(encoder.embed(frames)), lambda: len(plain()), rounds=3)
     kind = "int8" if encoder.int8 else str(encoder.dtype).removeprefix("torch.")
     note = f"{kind}, cosine {cosine.min():.5f}"
     return Comparison("Swin-T", "timm in fp32", "frames", ours, theirs, note)
 
 
-def swin_in_int8(scale: float) -> Comparison:
-    return swin(scale, "int8")
+def swin_in_int8(trial: Trial) -> Comparison:
+    return swin(trial._replace(device=torch.device("cpu")), "int8")
 
 
-def video_to_bank(scale: float) -> Comparison:
+def video_to_bank(trial: Trial) -> Comparison:
     """Each side starts a new process, and ours an empty cache. Every frame is encoded."""
-    videos = max(round(scale * _VIDEO_FRAMES / _FRAMES_A_VIDEO), 10)
+    videos = max(round(trial.scale * _VIDEO_FRAMES / _FRAMES_A_VIDEO), 10)
     frames = videos * _FRAMES_A_VIDEO
     with TemporaryDirectory() as scratch:
         clips = Path(scratch, "clips")
@@ -73,18 +75,18 @@ def video_to_bank(scale: float) -> Comparison:
             subprocess.run(command, env=environment, check=True, capture_output=True)
             return frames
 
-        options = "--encoder", "swin", "--step-seconds", 0.1, "--device", "cpu"
+        options = "--encoder", "swin", "--step-seconds", 0.1, "--device", trial.device
         ours = rate(
             partial(run, _OUR_ENCODING, "encode", clips, *options, "--out", f"{scratch}/bank")
         )
-        theirs = rate(partial(run, _PLAIN_ENCODING, clips))
+        theirs = rate(partial(run, _PLAIN_ENCODING, clips, trial.device, _BATCH[trial.device.type]))
     return Comparison(
         f"{frames:,} frames of video to a bank", "a PyAV and timm loop", "frames", ours, theirs
     )
 
 
 @torch.inference_mode()
-def streaming_step(scale: float) -> Comparison:
+def streaming_step(trial: Trial) -> Comparison:
     head = load_skeleton_head(BUILTIN_BANK / "model")
     moved = _TAKE.poses().packed()
     poses = torch.tensor(np.resize(moved, (_FRAME, *moved.shape[1:])))[None]
@@ -106,13 +108,12 @@ def streaming_step(scale: float) -> Comparison:
     )
 
 
-def live_step(scale: float) -> Comparison:
+def live_step(trial: Trial) -> Comparison:
     with TemporaryDirectory() as scratch:
         run = train_run(Path(scratch, "run"), Game(Bank()), "actrans")
-        recognizer = Recognizer.load(run.folder, device="cpu")
+        recognizer = Recognizer.load(run.folder, device=str(trial.device))
     frame, pose, steps = _TAKE.painter().paint(0), _TAKE.poses().packed()[0], count()
-    peer = TimmEncoder(_SWIN, device="cpu")
-    image = peer.normalise(torch.tensor(frame[None])).contiguous()
+    plain = _plain_swin(TimmEncoder(_SWIN, device=str(trial.device)), frame[None])
 
     def step() -> int:
         if recognizer.decision:
@@ -120,11 +121,17 @@ def live_step(scale: float) -> Comparison:
         recognizer.push(rgb=frame, pose=pose, time=next(steps) / 10)
         return 1
 
-    with torch.inference_mode():
-        ours, theirs = race(step, lambda: len(peer.model(image)), seconds=0.5)
+    ours, theirs = race(step, lambda: len(plain()), seconds=0.5)
     return Comparison(
         "a live step: Swin, ST-GCN and agent", "timm's Swin-T alone", "steps", ours, theirs
     )
+
+
+def _plain_swin(encoder: TimmEncoder, frames: np.ndarray) -> Callable[[], torch.Tensor]:
+    """timm's model as it comes, on images that are ready and on the device already."""
+    model = deepcopy(encoder.model).to(encoder.device)
+    images = encoder.normalise(torch.tensor(frames)).contiguous().to(encoder.device)
+    return torch.inference_mode()(lambda: model(images).cpu())
 
 
 def _write_video(path: Path, take: Take) -> None:

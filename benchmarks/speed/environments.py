@@ -9,7 +9,7 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from sportsrec_agents import make_sb3_env
-from sportsrec_benchmarks.speed.race import Comparison, race
+from sportsrec_benchmarks.speed.race import Comparison, Trial, race
 from sportsrec_env.bank import Bank
 from sportsrec_env.envs.game import Game
 
@@ -37,7 +37,7 @@ class MinimalReplay(gymnasium.Env):
         return self._rows[self._row], float(action == self._label), True, False, {}
 
 
-def vector(scale: float) -> Comparison:
+def vector(trial: Trial) -> Comparison:
     game, count = Game(Bank()), 1024
     actions = _actions(game, _STEPS_A_CALL, count)
 
@@ -55,7 +55,7 @@ def vector(scale: float) -> Comparison:
     return Comparison("1,024 environments", "SyncVectorEnv", "steps", ours, theirs)
 
 
-def sb3_adapter(scale: float) -> Comparison:
+def sb3_adapter(trial: Trial) -> Comparison:
     game, count = Game(Bank()), 256
     actions = _actions(game, _STEPS_A_CALL, count)
 
@@ -71,7 +71,7 @@ def sb3_adapter(scale: float) -> Comparison:
     return Comparison("256 environments for SB3", "DummyVecEnv", "steps", ours, theirs)
 
 
-def single(scale: float) -> Comparison:
+def single(trial: Trial) -> Comparison:
     def play(env: gymnasium.Env, actions: list[int]) -> int:
         env.reset()
         for action in actions:

@@ -4,9 +4,19 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
+from typing import NamedTuple
+
+import torch
 
 # Does some work, and says how many units of it.
 Work = Callable[[], int]
+
+
+class Trial(NamedTuple):
+    """The share of the full work to do, and the device that both sides are offered."""
+
+    scale: float
+    device: torch.device
 
 
 @dataclass(frozen=True)
