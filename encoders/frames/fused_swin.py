@@ -35,13 +35,13 @@ def can_fuse(model: Any) -> bool:
 
 
 def fuse(model: Any, dtype: torch.dtype, int8: bool = False) -> Callable[[Tensor], Tensor]:
-    """A function from normalised images (N, 3, H, W) to pooled features (N, D)."""
+    """A function from normalised fp32 images (N, 3, H, W) to pooled features (N, D)."""
     linear = partial(_IntegerLinear if int8 else _PackedLinear, dtype=dtype)
-    layers: list[Callable[[Tensor], Tensor]] = [deepcopy(model.patch_embed).to(dtype)]
+    layers: list[Callable[[Tensor], Tensor]] = [model.patch_embed, lambda x: x.to(dtype)]
     for stage in model.layers:
         if isinstance(stage.downsample, swin.PatchMerging):
             merging: Any = deepcopy(stage.downsample).to(dtype)
-            merging.reduction = linear(merging.reduction)
+            merging.reduction = linear(stage.downsample.reduction)
             layers.append(merging)
         layers += [_Block(block, dtype, linear) for block in stage.blocks]
     layers.append(deepcopy(model.norm).to(dtype))
@@ -135,7 +135,8 @@ class _Block:
         qkv = self.qkv(self.norm1(x).index_select(1, self.to_windows))
         qkv = qkv.view(batch, tokens // self.area, self.area, 3, self.heads, -1)
         query, key, value = qkv.permute(3, 0, 1, 4, 2, 5).contiguous()
-        weights = torch.add(self.bias, query @ key.mT, alpha=self.scale).softmax(-1)
+        scores = torch.add(self.bias, query @ key.mT, alpha=self.scale)
+        weights = scores.to_mkldnn().softmax(-1).to_dense()  # torch's own is slow on short rows
         attended = (weights @ value).transpose(2, 3).reshape(x.shape)
         x = self.project(attended.index_select(1, self.from_windows), plus=x)
         return self.narrow(self.widen(self.norm2(x)), plus=x).view(image.shape)

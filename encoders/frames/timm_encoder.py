@@ -18,13 +18,15 @@ from sportsrec_env.storage import digest
 # On a CPU, more frames at once overflow its cache and run slower.
 _CPU_BATCH = 4
 # Goes up when `embed` would give other numbers for the same weights.
-_REVISION = 1
+_REVISION = 2
 
 
 class TimmEncoder:
     """The pooled features of a frozen, pretrained image model.
 
     Frames are resized whole: a centre crop would cut off an athlete who stands to one side.
+    The first convolution is always in fp32. It takes differences of nearly equal pixels, and in
+    bf16 its error would be ten times that of all the other layers.
 
     Args:
         name: A timm model's name, such as `resnet50.a1_in1k`.
@@ -62,7 +64,7 @@ class TimmEncoder:
             batches = pixels.split(_CPU_BATCH)
         else:
             batches = (pixels.pin_memory().to(self.device, non_blocking=True),)
-        features = [self._forward(self.normalise(batch).to(self.dtype)) for batch in batches]
+        features = [self._forward(self.normalise(batch)) for batch in batches]
         return torch.cat(features).float().cpu().numpy()
 
     def normalise(self, frames: Tensor) -> Tensor:
@@ -104,8 +106,9 @@ class TimmEncoder:
                 f"int8 is for Swin on a CPU, not {self.name} on {self.device}. Use auto."
             )
         model = deepcopy(self.model).to(self.device).to(memory_format=torch.channels_last)
-        autocast = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)
-        return lambda images: autocast(model)(images)
+        for stem in [part for part in model.modules() if isinstance(part, nn.Conv2d)][:1]:
+            stem.forward = torch.autocast(self.device.type, enabled=False)(stem.forward)  # type: ignore[method-assign]
+        return torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)(model)
 
 
 def _check_weights_exist(name: str) -> None:

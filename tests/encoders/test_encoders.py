@@ -33,7 +33,7 @@ LIGHT = {
     "signals",
 }
 HEAVY = set(list_encoders()) - LIGHT
-FRAMES = np.stack([Take((7, 0, n), "golf_swing").painter().paint(9) for n in range(2)])
+FRAMES = np.stack([Take((n, 0, 0), "tennis_serve").painter().paint(24) for n in (1, 7)])
 
 
 @pytest.mark.parametrize(
@@ -49,16 +49,15 @@ def test_every_encoder_keeps_the_contract(name):
     ("precision", "least"), [("fp32", 0.999999), ("auto", 0.999), ("int8", 0.95)]
 )
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
-def test_swin_is_timms_pretrained_model(precision, least, device):
+@pytest.mark.parametrize(("name", "tag"), [("swin", "ms_in1k"), ("swin-22k", "ms_in22k_ft_in1k")])
+def test_swin_is_timms_pretrained_model(name, tag, precision, least, device):
     if (precision, device) == ("int8", "cuda"):
         pytest.skip("int8 is for CPUs")
-    model = timm.create_model(
-        "swin_tiny_patch4_window7_224.ms_in1k", pretrained=True, num_classes=0
-    )
+    model = timm.create_model(f"swin_tiny_patch4_window7_224.{tag}", pretrained=True, num_classes=0)
     mean, std = (torch.tensor(model.pretrained_cfg[key]) for key in ("mean", "std"))
     with torch.no_grad():
         expected = model.eval()(((torch.tensor(FRAMES) / 255 - mean) / std).permute(0, 3, 1, 2))
-    features = create_encoder("swin", device=device, precision=precision).embed(FRAMES)
+    features = create_encoder(name, device=device, precision=precision).embed(FRAMES)
     assert (features.shape, features.dtype) == ((2, 768), np.float32)
     assert torch.cosine_similarity(torch.tensor(features), expected).min() >= least
 
