@@ -29,7 +29,7 @@ SHIPPED := $(BIN)/sportsrec encode --quantised --precision fp32 --overwrite --ou
 
 builtin-banks: .venv/installed
 	$(SHIPPED)/builtin.bank --encoder swin+stgcn
-	$(SHIPPED)/sense.bank --env sense --embedding-dim 32
+	$(SHIPPED)/sense.bank --env sense --encoder swin+stgcn --embedding-dim 32
 	$(SHIPPED)/stream.bank --env stream --embedding-dim 32
 
 leaderboard: .venv/installed

@@ -110,11 +110,10 @@ class Branch:
 
 def default_spec(streams: Collection[str], env: str = RECOGNISE) -> str:
     """An encoder for every stream. In an endless one, signals are told apart by their rhythm."""
-    usual = {
-        RECOGNISE: {"rgb": "swin-22k", "depth": "depth-motion", "pose": "stgcn+dtw+body"},
-        STREAM: {"rgb": "swin-22k", "depth": "depth-motion", "pose": "body"},
-        SENSE: {"rgb": "swin", "depth": "depth-views", "pose": "stgcn"},
-    }[env]
+    # Frames that are paid for are scored one by one, so nothing may follow them.
+    depth = "depth-views" if env == SENSE else "depth-motion"
+    pose = {RECOGNISE: "stgcn+dtw+body", STREAM: "body", SENSE: "stgcn"}[env]
+    usual = {"rgb": "swin-22k", "depth": depth, "pose": pose}
     plain = "signals" if env == STREAM else "precomputed"
     others = [f"{plain}@{stream}" for stream in streams if stream not in usual]
     return "+".join([spec for stream, spec in usual.items() if stream in streams] + others)
