@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
@@ -22,6 +23,7 @@ class _Parser(ArgumentParser):
 
 def make_parser() -> ArgumentParser:
     parser = _Parser("sportsrec", description="Name a sports action as it unfolds, or wait.")
+    parser.add_argument("--version", action="version", version=f"sportsrec {version('sportsrec')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def command(name: str, module: str, summary: str, *options: str) -> ArgumentParser:

@@ -3,12 +3,14 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from support import cue_dataset, write_video
 
+from sportsrec_benchmarks.cli import make_parser
 from sportsrec_env.bank import Bank
 from sportsrec_env.data.video import VideoStream
 
@@ -34,6 +36,13 @@ def test_help_imports_no_library():
     )
     program += "assert 'numpy' not in sys.modules"
     assert b"leaderboard" in subprocess.check_output([sys.executable, "-c", program])
+
+
+def test_the_version_is_the_changelogs_latest(capsys):
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text()
+    with pytest.raises(SystemExit, match="0"):
+        make_parser().parse_args(["--version"])
+    assert capsys.readouterr().out.split() == ["sportsrec", re.search(r"## (\d\S+)", changelog)[1]]
 
 
 def test_run_predict_and_evaluate_on_embeddings_made_elsewhere(sportsrec, embeddings, tmp_path):
